@@ -1,0 +1,59 @@
+"""Where a dataset's rows came from, in a form that JSON can hold."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+CLASS_NAMES = {1: "signal", 0: "background"}
+
+
+@dataclass(frozen=True)
+class Source:
+    """One tree of one file."""
+
+    path: str
+    tree: str
+    uuid: str
+    entries: int
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.tree}"
+
+
+@dataclass(frozen=True)
+class SampleInfo:
+    """One process as it was loaded. `kept` is below `selected` after a random draw."""
+
+    name: str
+    label: int  # 1 = signal
+    read: int
+    selected: int
+    kept: int
+    cuts: tuple[str, ...] = ()  # ANDed
+    weights: tuple[str, ...] = ()  # multiplied
+    scale: float = 1.0
+    train_weight: str | float | None = None
+    rescale: float = 1.0  # gives the drawn events the yield of the selected ones
+
+    @classmethod
+    def from_json(cls, record: dict[str, Any]) -> "SampleInfo":
+        return cls(**record | {key: tuple(record[key]) for key in ("cuts", "weights")})
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All that turns a tree entry into a row."""
+
+    variables: tuple[str, ...]  # one formula per column of X
+    event_id: str | None = None
+    aliases: dict[str, str] = field(default_factory=dict)
+    missing: dict[str, tuple[float, ...]] = field(default_factory=dict)  # formula -> sentinels
+
+    def to_json(self) -> dict[str, Any]:
+        """A dict that `json.dumps` takes."""
+        missing = {formula: list(values) for formula, values in self.missing.items()}
+        return asdict(self) | {"variables": list(self.variables), "missing": missing}
+
+    @classmethod
+    def from_json(cls, record: dict[str, Any]) -> "Recipe":
+        missing = {formula: tuple(values) for formula, values in record["missing"].items()}
+        return cls(tuple(record["variables"]), record["event_id"], dict(record["aliases"]), missing)
