@@ -1,0 +1,1 @@
+"""Speed, memory and quality of rootcv beside its peers: `python -m benchmarks --help`."""

@@ -1,0 +1,57 @@
+"""Nested tuning of the BDT, against LightGBM and Optuna."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import rootcv
+from benchmarks import ours
+from benchmarks.datasets import higgs4
+from benchmarks.peers import optuna_search
+from benchmarks.peers.optuna_search import SPACE, Search
+from benchmarks.registry import Bench, case
+from benchmarks.rows import Row, Target, faster_by, roc_at_least, roc_keeps_up
+from benchmarks.timing import Contender, race
+
+
+@case
+def tune_higgs4(bench: Bench) -> Iterator[Row]:
+    """tune() with its defaults, against LightGBM and Optuna (takes minutes)."""
+    targets = [faster_by(4), roc_at_least(0.741)]
+    yield against_optuna(bench, "Higgs-4", higgs4(bench), Search(), targets)
+
+
+def against_optuna(
+    bench: Bench,
+    name: str,
+    data: "rootcv.Dataset",
+    search: Search,
+    targets: Sequence[Target],
+    k: int = 5,
+) -> Row:
+    folds = rootcv.Folds.stratified(k)
+    fold_params: list[dict[str, Any]] = []
+
+    def tune(trials: int) -> float:
+        tuned = rootcv.tune(
+            rootcv.BDT(), data, folds=folds, inner_folds=search.inner_folds, trials=trials
+        )
+        fold_params[:] = tuned.fold_params
+        return ours.mean_roc(tuned.cv)
+
+    minuit = Contender("rootcv", lambda: tune(search.trials), warm_up=lambda: tune(2))
+    rival = optuna_search.contender(search, data, folds.assign(data))
+    measured, peer = race([minuit, rival], bench.repeat)
+    moved = sum(map(_left_the_start, fold_params))
+    return Row(
+        f"{name}, `tune`, {k} × {search.inner_folds} folds, {search.trials} trials",
+        replace(measured, note=f"parameters moved in {moved} of {k} folds"),
+        [peer],
+        [*targets, roc_keeps_up(), Target("parameters move in every fold", lambda _: moved == k)],
+    )
+
+
+def _left_the_start(params: dict[str, Any]) -> bool:
+    # The number of trees does not count: early stopping changes it without any search.
+    start = rootcv.BDT().get_params()
+    return any(params[name] != start[name] for name in SPACE)
