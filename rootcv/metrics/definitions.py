@@ -1,0 +1,112 @@
+"""The standard metrics: the value of each, its response, and the fold size that it needs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from . import influence, inputs
+from .influence import Draws, Response
+from .ranking import Ranking
+
+# On toy data, noise in the 40 bins adds about this times (1/signal + 1/background events).
+_SEPARATION_BIAS = 5.0
+
+
+class FoldSize(NamedTuple):
+    """Effective events per fold, and how many such folds the whole sample would fill."""
+
+    signal: float
+    background: float
+    parts: float
+
+
+@dataclass(frozen=True)
+class Definition:
+    """One metric.
+
+    `objection` says why folds of a given size bias the metric, given its pooled value, or is
+    empty. `bias` is the shift that remains with so many effective signal and background events.
+    """
+
+    value: Callable[[Ranking], float]
+    response: Callable[[Draws], Response]
+    objection: Callable[[FoldSize, float], str] = lambda size, pooled: ""
+    bias: Callable[[float, float], float] = lambda signal, background: 0.0
+
+
+def standard(threshold: float) -> dict[str, Definition]:
+    """What is reported for every classifier, by name."""
+    threshold = inputs.cut(threshold)
+    return {
+        **_WITHOUT_THRESHOLD,
+        "error_rate": Definition(
+            lambda ranking: ranking.error_rate(threshold),
+            lambda draws: influence.error_rate_response(draws.ranking, threshold),
+        ),
+    }
+
+
+def efficiency_at(background: float) -> Definition:
+    """The signal efficiency at a background efficiency."""
+    return Definition(
+        lambda ranking: ranking.signal_efficiency(background),
+        lambda draws: influence.efficiency_response(draws, background),
+        lambda size, _: _cut_objection("background", background, size.background, size.parts),
+    )
+
+
+def rejection_at(signal: float) -> Definition:
+    """The background rejection at a signal efficiency."""
+    return Definition(
+        lambda ranking: ranking.background_rejection(signal),
+        lambda draws: influence.rejection_response(draws, signal),
+        lambda size, _: _cut_objection("signal", signal, size.signal, size.parts),
+    )
+
+
+def _cut_objection(name: str, efficiency: float, events: float, parts: float) -> str:
+    # The cut is off by up to one event in every fold, while the error of the mean falls with
+    # their number. This keeps the bias below about half the error.
+    if events * efficiency * (1 - efficiency) >= max(2 * parts, 5):
+        return ""
+    return f"too few to place a cut at {100 * efficiency:g}% {name} efficiency without bias"
+
+
+def _separation_bias(signal: float, background: float) -> float:
+    return min(_SEPARATION_BIAS * (1 / signal + 1 / background), 0.5)
+
+
+def _separation_objection(size: FoldSize, pooled: float) -> str:
+    if _separation_bias(size.signal, size.background) <= 0.01:
+        return ""
+    return "so few that noise in the 40 bins would inflate the separation"
+
+
+def _significance_objection(size: FoldSize, pooled: float) -> str:
+    events = 2 / (1 / size.signal + 1 / size.background)
+    if events < max(size.parts / 2, 20):
+        return "too few to measure the width of the scores without bias"
+    # A fold whose means swap places still counts as positive.
+    if pooled**2 * events < 2.5**2:
+        return "too few to resolve so small a difference between the mean scores"
+    return ""
+
+
+_WITHOUT_THRESHOLD = {
+    "roc_integral": Definition(
+        Ranking.roc_integral, lambda draws: influence.roc_response(draws.ranking)
+    ),
+    "separation": Definition(
+        Ranking.separation,
+        lambda draws: influence.separation_response(draws.ranking),
+        _separation_objection,
+        _separation_bias,
+    ),
+    "significance": Definition(
+        Ranking.significance,
+        lambda draws: influence.significance_response(draws.ranking),
+        _significance_objection,
+    ),
+    **{f"eff{percent:02}": efficiency_at(percent / 100) for percent in (1, 10, 30)},
+    **{f"rej{percent}": rejection_at(percent / 100) for percent in (50, 80, 90)},
+}

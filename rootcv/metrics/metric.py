@@ -1,0 +1,58 @@
+"""One metric over the folds of a cross-validation."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Metric:
+    """A metric in each fold, and what the folds say together.
+
+    Attributes
+    ----------
+    per_fold
+        The value in each fold.
+    mean
+        The mean over folds, or `pooled` if the folds are too small for this metric.
+    std
+        The spread over folds (divided by k − 1).
+    error
+        The one-sigma uncertainty of `mean` as an estimate of how these models do on fresh events.
+    pooled
+        The value on the events of all folds together.
+    note
+        Why `mean` holds the pooled value; empty if it does not.
+    """
+
+    per_fold: Array
+    mean: float
+    std: float
+    error: float
+    pooled: float
+    note: str = ""
+
+    @property
+    def uses_pooled(self) -> bool:
+        """Whether `mean` holds the pooled value."""
+        return bool(self.note)
+
+    def to_json(self) -> dict[str, Any]:
+        """The fields as plain Python values."""
+        return asdict(self) | {"per_fold": self.per_fold.tolist()}
+
+    @classmethod
+    def from_json(cls, record: Mapping[str, Any]) -> "Metric":
+        """The inverse of `to_json`."""
+        fields: dict[str, Any] = {**record, "per_fold": np.array(record["per_fold"], np.float64)}
+        return cls(**fields)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Metric) and self.to_json() == other.to_json()
+
+    def __str__(self) -> str:
+        return f"{self.mean:.4f} ± {self.error:.4f}" + (" (pooled)" if self.uses_pooled else "")

@@ -1,0 +1,176 @@
+"""Events sorted once by score, from which every metric is read."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..arrays import Array
+from ..errors import RootCVError
+from . import density, inputs
+
+# Rounding must not decide whether 10 of 1000 equal weights have reached 1%.
+_SLACK = 1e-9
+
+
+def dot(left: Array, right: Array) -> float:
+    """Not BLAS, whose threads would compete with the folds and change the rounding."""
+    return float(np.einsum("i,i->", left, right))
+
+
+def steps(cumulative: Array) -> Array:
+    """The share of a class at each distinct score."""
+    return cumulative[1:] - cumulative[:-1]
+
+
+class Ranking:
+    """The ROC curve of weighted events, with equal scores merged.
+
+    Attributes
+    ----------
+    cuts
+        The m distinct scores, highest first.
+    signal, background
+        m + 1 efficiencies from 0 to 1: entry j + 1 is that of `score >= cuts[j]`.
+    signal_total, background_total
+        The sums of weights.
+    order
+        The rows of the input, highest score first. Events of weight 0 are left out.
+    """
+
+    def __init__(self, y: ArrayLike, score: ArrayLike, weight: ArrayLike | None = None) -> None:
+        is_signal, scores, self._weight = inputs.events(y, score, weight)
+        self.order: Array = np.argsort(-scores)
+        if self._weight is not None and np.count_nonzero(self._weight) < len(scores):
+            self.order = self.order[self._weight[self.order] != 0]
+        self.is_signal: Array = is_signal.take(self.order)
+
+        scores = scores.take(self.order)
+        is_edge = np.ones(len(scores) + 1, bool)
+        np.not_equal(scores[1:], scores[:-1], out=is_edge[1:-1])
+        self._edges = None if is_edge.all() else np.flatnonzero(is_edge)
+        if self._edges is not None:
+            scores = scores.take(self._edges[:-1])
+        self.cuts: Array = scores.astype(np.float64, copy=False)
+
+        weights = self.sorted_weights()
+        self.signal = self._running_sum(weights, self.is_signal)
+        self.background = self._running_sum(weights, ~self.is_signal)
+        self.signal_total = _normalise(self.signal, "signal")
+        self.background_total = _normalise(self.background, "background")
+
+    def sorted_weights(self) -> Array:
+        """A new array of the weights, in the order of `order`."""
+        return np.ones(len(self.order)) if self._weight is None else self._weight.take(self.order)
+
+    def spread(self, per_cut: Array) -> Array:
+        """One value per distinct score as one per event, in the order of `order`."""
+        return per_cut if self._edges is None else np.repeat(per_cut, steps(self._edges))
+
+    def _running_sum(self, values: Array, chosen: Array) -> Array:
+        total = np.empty(len(values) + 1)
+        total[0] = 0.0
+        np.multiply(values, chosen, out=total[1:])
+        total.cumsum(out=total)
+        return total if self._edges is None else total.take(self._edges)
+
+    def effective_background(self) -> Array:
+        """The effective number of background rows behind each entry of `background`."""
+        squares = self._running_sum(
+            np.square(self.sorted_weights() / self.background_total), ~self.is_signal
+        )
+        passing = np.square(np.maximum(self.background, 0))
+        return np.divide(passing, squares, out=np.zeros_like(passing), where=squares > 0)
+
+    def roc_integral(self) -> float:
+        """The area under the curve; a tie counts half."""
+        return 0.5 * dot(steps(self.background), self.signal[1:] + self.signal[:-1])
+
+    def signal_efficiency(self, background: float) -> float:
+        """The highest signal efficiency at this background efficiency."""
+        target = inputs.efficiency("background", background)
+        return _read_off(self.background, self.signal, target, inclusive=True)
+
+    def background_efficiency(self, signal: float) -> float:
+        """The lowest background efficiency at this signal efficiency."""
+        target = inputs.efficiency("signal", signal)
+        return _read_off(self.signal, self.background, target, inclusive=False)
+
+    def background_rejection(self, signal: float) -> float:
+        """One minus the background efficiency at this signal efficiency."""
+        return 1.0 - self.background_efficiency(signal)
+
+    def error_rate(self, threshold: float = 0.0) -> float:
+        """The mean of both classes' error rates if `score > threshold` is called signal."""
+        above = np.count_nonzero(self.cuts > inputs.cut(threshold))
+        return float(1.0 - self.signal[above] + self.background[above]) / 2
+
+    @cached_property
+    def moments(self) -> tuple[tuple[float, float], tuple[float, float]]:
+        """Mean and variance of the signal scores, then of the background scores."""
+        return _moments(self.cuts, self.signal), _moments(self.cuts, self.background)
+
+    def significance(self) -> float:
+        """|mean S − mean B| / √(variance S + variance B); as in TMVA, 0 without any spread."""
+        (signal_mean, signal_variance), (background_mean, background_variance) = self.moments
+        variance = signal_variance + background_variance
+        return abs(signal_mean - background_mean) / math.sqrt(variance) if variance > 0 else 0.0
+
+    @cached_property
+    def histograms(self) -> tuple[Array, Array]:
+        """TMVA's bins, highest first: where they end in `cuts`, and both classes' shares."""
+        edges = density.bin_edges(float(self.cuts[-1]), float(self.cuts[0]), self.moments)
+        ends = len(self.cuts) - self.cuts[::-1].searchsorted(edges[::-1])
+        return ends, np.array([steps(self.signal[ends]), steps(self.background[ends])])
+
+    def separation(self) -> float:
+        """½ ∫ (S − B)² / (S + B) over the score densities, estimated as TMVA does."""
+        return density.separation(self.histograms[1]) if len(self.cuts) > 1 else 0.0
+
+
+def _normalise(running: Array, name: str) -> float:
+    """Turn a running sum of weights into efficiencies, in place, and return the total."""
+    total = float(running[-1])
+    # Weights that cancel leave a rounding error of either sign.
+    if total > 1e-12 * running.max():
+        running /= total
+        return total
+    if not running.any():
+        raise RootCVError(f"There are no {name} events, or their weights sum to 0.")
+    raise RootCVError(f"The {name} weights sum to {total:.3g}; metrics need a positive sum.")
+
+
+def _moments(cuts: Array, cumulative: Array) -> tuple[float, float]:
+    shares = steps(cumulative)
+    mean = dot(shares, cuts)
+    distance = cuts - mean
+    distance *= distance
+    return mean, dot(shares, distance)
+
+
+def crossings(
+    along: Array, target: float, *, inclusive: bool
+) -> tuple[Array, list[tuple[int, float]]]:
+    """Which points of a curve lie before `target`, and each segment that crosses it and where."""
+    before = along <= target * (1 + _SLACK) if inclusive else along < target * (1 - _SLACK)
+    found = []
+    for segment in (before[1:] != before[:-1]).nonzero()[0].tolist():
+        start, end = along[segment : segment + 2].tolist()
+        found.append((segment, min(max((target - start) / (end - start), 0.0), 1.0)))
+    return before, found
+
+
+def _read_off(along: Array, other: Array, target: float, *, inclusive: bool) -> float:
+    """The share of `other` collected while `along` is before `target`.
+
+    This is plain interpolation on a monotonic curve. Negative weights can make a curve cross
+    `target` several times: the first crossing alone would read low, and the last high.
+    """
+    before, found = crossings(along, target, inclusive=inclusive)
+    share = float(before[-1])
+    for segment, fraction in found:
+        start, end = other[segment : segment + 2].tolist()
+        value = start + fraction * (end - start)
+        share += value if before[segment] else -value
+    return share
