@@ -8,9 +8,6 @@ from . import influence, inputs
 from .influence import Draws, Response
 from .ranking import Ranking
 
-# On toy data, noise in the 40 bins adds about this times (1/signal + 1/background events).
-_SEPARATION_BIAS = 5.0
-
 
 class FoldSize(NamedTuple):
     """Effective events per fold, and how many such folds the whole sample would fill."""
@@ -19,19 +16,24 @@ class FoldSize(NamedTuple):
     background: float
     parts: float
 
+    @property
+    def per_class(self) -> float:
+        """The size of two equal classes with the same statistical power."""
+        return 2 / (1 / self.signal + 1 / self.background)
+
 
 @dataclass(frozen=True)
 class Definition:
     """One metric.
 
-    `objection` says why folds of a given size bias the metric, given its pooled value, or is
-    empty. `bias` is the shift that remains with so many effective signal and background events.
+    Given a size and the pooled value, `objection` says why such folds bias the metric too much
+    (or is empty), and `bias` estimates the shift that the error must cover.
     """
 
     value: Callable[[Ranking], float]
     response: Callable[[Draws], Response]
     objection: Callable[[FoldSize, float], str] = lambda size, pooled: ""
-    bias: Callable[[float, float], float] = lambda signal, background: 0.0
+    bias: Callable[[FoldSize, float], float] = lambda size, pooled: 0.0
 
 
 def standard(threshold: float) -> dict[str, Definition]:
@@ -72,22 +74,22 @@ def _cut_objection(name: str, efficiency: float, events: float, parts: float) ->
     return f"too few to place a cut at {100 * efficiency:g}% {name} efficiency without bias"
 
 
-def _separation_bias(signal: float, background: float) -> float:
-    return min(_SEPARATION_BIAS * (1 / signal + 1 / background), 0.5)
+def _separation_bias(size: FoldSize, pooled: float) -> float:
+    # Noise in the 40 bins looks like separation; the factor is measured on toy data.
+    return min(13 / size.per_class, 0.5) * (1 - pooled)
 
 
 def _separation_objection(size: FoldSize, pooled: float) -> str:
-    if _separation_bias(size.signal, size.background) <= 0.01:
+    if size.per_class >= 1000:
         return ""
     return "so few that noise in the 40 bins would inflate the separation"
 
 
 def _significance_objection(size: FoldSize, pooled: float) -> str:
-    events = 2 / (1 / size.signal + 1 / size.background)
-    if events < max(size.parts / 2, 20):
+    if size.per_class < max(size.parts / 2, 20):
         return "too few to measure the width of the scores without bias"
     # A fold whose means swap places still counts as positive.
-    if pooled**2 * events < 2.5**2:
+    if pooled**2 * size.per_class < 2.5**2:
         return "too few to resolve so small a difference between the mean scores"
     return ""
 

@@ -34,7 +34,7 @@ def roc_influence(
 
 def standard_error(influence: ArrayLike, groups: ArrayLike | None = None) -> float:
     """The error that influences add up to. Rows with the same number in `groups` are one draw."""
-    values = inputs.column("influence", influence).astype(np.float64, copy=False)
+    values: Array = inputs.column("influence", influence).astype(np.float64, copy=False)
     if groups is not None:
         values = np.bincount(_compact(inputs.numbering("groups", groups, len(values))), values)
     return math.sqrt(dot(values, values))
@@ -65,7 +65,7 @@ class Draws:
             squares, own = dot(shares, shares), shares
         else:
             groups = self._groups.take(rows)
-            per_group = np.bincount(groups, shares)
+            per_group: Array = np.bincount(groups, shares)
             squares, own = dot(per_group, per_group), per_group.take(groups)
         # A draw pulls the class's mean towards itself. For equal weights this is n / (n − 1).
         self._shares[rows] = shares / np.sqrt(np.maximum(1 - 2 * own + squares, 1e-12))
@@ -75,11 +75,11 @@ class Draws:
         """Each row's influence on the metric with this response."""
         ranking = self.ranking
         on_signal, on_background = response
+        means = dot(on_signal, steps(ranking.signal)), dot(on_background, steps(ranking.background))
         influence = np.where(
-            ranking.is_signal,
-            ranking.spread(on_signal - dot(on_signal, steps(ranking.signal))),
-            ranking.spread(on_background - dot(on_background, steps(ranking.background))),
+            ranking.is_signal, ranking.spread(on_signal), ranking.spread(on_background)
         )
+        influence -= np.where(ranking.is_signal, *means)
         influence *= self._shares
         return influence
 

@@ -41,7 +41,7 @@ class Ranking:
 
     def __init__(self, y: ArrayLike, score: ArrayLike, weight: ArrayLike | None = None) -> None:
         is_signal, scores, self._weight = inputs.events(y, score, weight)
-        self.order: Array = np.argsort(-scores)
+        self.order: Array = _descending(scores)
         if self._weight is not None and np.count_nonzero(self._weight) < len(scores):
             self.order = self.order[self._weight[self.order] != 0]
         self.is_signal: Array = is_signal.take(self.order)
@@ -127,6 +127,16 @@ class Ranking:
     def separation(self) -> float:
         """½ ∫ (S − B)² / (S + B) over the score densities, estimated as TMVA does."""
         return density.separation(self.histograms[1]) if len(self.cuts) > 1 else 0.0
+
+
+def _descending(scores: Array) -> Array:
+    """A stable order, highest score first."""
+    span = float(scores.max()) - float(scores.min()) if len(scores) > 1000 else 0.0
+    if not 1e-30 < span < 1e30:
+        return np.argsort(-scores, kind="stable")
+    # A radix sort of 16-bit keys leaves the merge sort little to do: several times faster.
+    rough = np.argsort(((scores.max() - scores) * (65535 / span)).astype(np.uint16), kind="stable")
+    return rough.take(np.argsort(-scores.take(rough), kind="stable"))
 
 
 def _normalise(running: Array, name: str) -> float:

@@ -120,7 +120,8 @@ def _summarise(
     # Sizes come from the whole sample: a small fold rarely holds one of the heavy events, and so
     # looks better than it is.
     parts = folds / (folds - 1) if training else folds
-    size = FoldSize(whole.effective_signal / parts, whole.effective_background / parts, parts)
+    total = FoldSize(whole.effective_signal, whole.effective_background, 1)
+    size = FoldSize(total.signal / parts, total.background / parts, parts)
     pooled = {name: metric.value(whole.ranking) for name, metric in metrics.items()}
     objections = {name: metric.objection(size, pooled[name]) for name, metric in metrics.items()}
 
@@ -135,10 +136,10 @@ def _summarise(
         values = np.array([measured[name] for measured in per_fold], np.float64)
         mean, std, note = float(values.mean()), float(values.std(ddof=1)), ""
         variance = variances[name] if name in variances else whole.variance(metric.response(whole))
-        bias = metric.bias(size.signal, size.background)
+        bias = metric.bias(size, pooled[name])
         if objections[name]:
             mean, note = pooled[name], _note(size, objections[name], training)
-            bias = metric.bias(whole.effective_signal, whole.effective_background)
+            bias = metric.bias(total, pooled[name])
         elif not by_fold and not training:
             # Tiny folds compare few pairs, so their mean is noisier than the pooled value.
             variance = max(variance, std**2 / folds)
