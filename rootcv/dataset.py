@@ -14,7 +14,8 @@ from .errors import RootCVError, suggest
 from .events import event_groups, exact_ids
 from .provenance import CLASS_NAMES, Recipe, SampleInfo, Source
 
-_COLUMNS = ("X", "y", "weight", "event_id", "train_weight", "sample", "file", "entry")
+DTYPES = {"X": "f4", "y": "i1", "weight": "f8", "sample": "i2", "file": "i4", "entry": "i8"}
+_COLUMNS = (*DTYPES, "event_id", "train_weight")
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -80,15 +81,14 @@ class Dataset:
     @classmethod
     def from_description(cls, description: Mapping[str, Any], **arrays: Any) -> "Dataset":
         """The inverse of `describe`, given the per-event fields by name."""
-        dtypes = {"X": "f4", "y": "i1", "weight": "f8", "sample": "i2", "file": "i4", "entry": "i8"}
-        typed = {name: np.ascontiguousarray(arrays[name], dtype) for name, dtype in dtypes.items()}
+        arrays |= {name: np.ascontiguousarray(arrays[name], dtype) for name, dtype in DTYPES.items()}
         return cls(
             variables=list(description["variables"]),
             samples=tuple(map(SampleInfo.from_json, description["samples"])),
             sources=tuple(Source(**source) for source in description["sources"]),
             recipe=Recipe.from_json(description["recipe"]),
             notes=tuple(description["notes"]),
-            **arrays | typed,
+            **arrays,
         )
 
     @classmethod
@@ -182,7 +182,7 @@ def _numbers(what: str, values: Any, dtype: type) -> Array:
             if hasattr(values, "iloc"):
                 values = values.to_numpy(dtype=dtype, na_value=np.nan)
             elif np.ma.isMaskedArray(values):
-                values = values.astype(dtype).filled(np.nan)
+                values = np.ma.filled(values.astype(dtype), np.nan)
             if np.iscomplexobj(values):
                 raise TypeError("they are complex")
             return np.ascontiguousarray(values, dtype)

@@ -36,7 +36,8 @@ class SampleInfo:
 
     @classmethod
     def from_json(cls, record: dict[str, Any]) -> "SampleInfo":
-        return cls(**record | {key: tuple(record[key]) for key in ("cuts", "weights")})
+        tuples: dict[str, Any] = {key: tuple(record[key]) for key in ("cuts", "weights")}
+        return cls(**record | tuples)
 
 
 @dataclass(frozen=True)

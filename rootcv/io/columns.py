@@ -1,0 +1,84 @@
+"""Where a user's string becomes a column of numbers, and columns become rows."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from operator import itemgetter
+
+import numpy as np
+
+from ..arrays import Array
+from ..errors import RootCVError, suggest
+from ..provenance import Recipe, Source
+from .tree import Tree
+
+_BLOCK = 8192  # rows transposed together, few enough to stay in the cache
+
+
+@dataclass(frozen=True)
+class Column:
+    """The branches that a formula needs, and how to get one value per entry from them."""
+
+    branches: tuple[str, ...]
+    evaluate: Callable[[Mapping[str, Array]], Array]
+
+
+def column(tree: Tree, formula: str) -> Column:
+    """Check `formula` against `tree`, reading no entries. It must be the name of a branch."""
+    if formula not in tree.branches:
+        hint = suggest(formula, tree.branches)
+        if re.search(r"[^\w.]", formula):
+            hint = f"Formulas are not supported yet, only the names of branches. {hint}"
+        raise RootCVError(f"{tree.source} has no branch {formula!r}. {hint}")
+    if objection := tree.objection(formula):
+        raise RootCVError(f"{formula!r} in {tree.source} {objection}.")
+    return Column((formula,), itemgetter(formula))
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Consecutive entries of one tree, with the values of some formulas."""
+
+    source: Source
+    entries: range
+    values: dict[str, Array]
+
+    def passing(self, cuts: Iterable[str]) -> Array:
+        """A mask of the entries where every cut is non-zero and not missing."""
+        mask = np.ones(len(self.entries), bool)
+        for cut in cuts:
+            values = self.values[cut]
+            if values.dtype.kind == "f":
+                values = np.where(np.isnan(values), 0, values)
+                fractional = np.flatnonzero(values != np.trunc(values))
+                if len(fractional):
+                    raise RootCVError(
+                        f"The cut {cut!r} is {values[fractional[0]]:g} {self.at(fractional[0])}. "
+                        "A cut only passes or fails; give a weight as weight=."
+                    )
+            mask &= values != 0
+        return mask
+
+    def fill(self, X: Array, recipe: Recipe, rows: Array | slice) -> None:
+        """Write the variables of `rows` into the float32 matrix `X`, sentinels as NaN."""
+        columns = [self.values[formula][rows] for formula in recipe.variables]
+        with np.errstate(over="ignore"):  # too large for float32 is infinite, and counted as such
+            for start in range(0, len(X), _BLOCK):
+                block = X[start : start + _BLOCK]
+                for out, formula, values in zip(block.T, recipe.variables, columns, strict=True):
+                    out[:] = values[start : start + _BLOCK]
+                    for sentinel in recipe.missing.get(formula, ()):
+                        out[out == np.float32(sentinel)] = np.nan
+
+    def at(self, row: int | np.integer) -> str:
+        """Where a row is, for error messages."""
+        return f"at entry {self.entries[row]} of {self.source}"
+
+
+def stream(tree: Tree, formulas: Iterable[str]) -> Iterator[Chunk]:
+    """Every entry of `tree` in order, a chunk at a time, reading only the branches used."""
+    columns = {formula: column(tree, formula) for formula in formulas}
+    branches = {name for each in columns.values() for name in each.branches}
+    for entries, arrays in tree.chunks(branches):
+        values = {formula: each.evaluate(arrays) for formula, each in columns.items()}
+        yield Chunk(tree.source, entries, values)

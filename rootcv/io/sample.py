@@ -1,0 +1,98 @@
+"""One physics process: its files, tree, cut and weight."""
+
+import math
+import numbers
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import KW_ONLY, dataclass
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from ..atomic import PathLike
+from ..errors import RootCVError
+from .paths import expand, split_tree
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The trees of one process.
+
+    `files` is a path or glob, or a list of them; each may end in `:tree`. `tree` may be left out
+    if a file has only one. `cut` selects entries, `weight` and `scale` multiply into each event's
+    weight, and `train_weight` (a branch or a number) is a further factor for training alone.
+    """
+
+    files: PathLike | Iterable[PathLike]
+    tree: str | None = None
+    _: KW_ONLY
+    name: str | None = None
+    cut: str | None = None
+    weight: str | None = None
+    scale: float = 1.0
+    train_weight: str | float | None = None
+    friends: Any = ()
+    aliases: Mapping[str, str] | None = None
+
+    def __post_init__(self) -> None:
+        files = tuple(_listed(self.files))
+        if not files or not all(isinstance(file, str | os.PathLike) for file in files):
+            raise RootCVError(f"A Sample needs a path or a list of paths, not {self.files!r}.")
+        if self.friends or self.aliases:
+            raise RootCVError("Friend trees and aliases are not supported yet.")
+        checked: dict[str, Any] = {
+            "files": tuple(map(os.fspath, files)),
+            "scale": _finite("scale", self.scale),
+        }
+        for option in ("tree", "name", "cut", "weight"):
+            checked[option] = optional_text(option, getattr(self, option))
+        if isinstance(self.train_weight, str | None):
+            checked["train_weight"] = optional_text("train_weight", self.train_weight)
+        else:
+            checked["train_weight"] = _finite("train_weight", self.train_weight)
+            if checked["train_weight"] < 0:
+                raise RootCVError(f"train_weight must not be negative, but is {self.train_weight}.")
+        for option, value in checked.items():
+            object.__setattr__(self, option, value)
+
+    def locate(self) -> list[tuple[Path, str | None]]:
+        """Each file, with the tree named for it. Globs are expanded in sorted order."""
+        found = []
+        for text in _listed(self.files):
+            pattern, tree = split_tree(text)
+            if tree and self.tree and tree != self.tree:
+                raise RootCVError(f"{text!r} names the tree {tree!r}, but tree={self.tree!r}.")
+            found += [(path, tree or self.tree) for path in expand(pattern)]
+        return found
+
+
+Samples: TypeAlias = Sample | PathLike | Iterable[Sample | PathLike]
+
+
+def as_samples(what: str, given: Samples) -> list[Sample]:
+    """One `Sample` for each `Sample`, path or "file.root:tree" in `given`."""
+    items = _listed(given)
+    if not items or not all(isinstance(item, Sample | str | os.PathLike) for item in items):
+        raise RootCVError(
+            f'{what} must be a Sample, a path, "file.root:tree" or a list of these, not {given!r}.'
+        )
+    return [item if isinstance(item, Sample) else Sample(item) for item in items]
+
+
+def optional_text(option: str, value: object) -> str | None:
+    """A string option; blank means none, as in TMVA macros."""
+    if value is not None and not isinstance(value, str):
+        hint = " For a constant factor, use Sample(scale=...)." if option == "weight" else ""
+        raise RootCVError(f"{option} must be a string, not {value!r}.{hint}")
+    return value if value and value.strip() else None
+
+
+def _finite(option: str, value: object) -> float:
+    if not isinstance(value, numbers.Real) or not math.isfinite(value):
+        raise RootCVError(f"{option} must be a finite number, not {value!r}.")
+    return float(value)
+
+
+def _listed(given: Any) -> list[Any]:
+    if isinstance(given, set | frozenset):
+        return sorted(given, key=str)  # a set's own order changes from run to run
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]

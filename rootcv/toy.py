@@ -1,0 +1,66 @@
+"""Toy data, shaped loosely like the HIGGS sample's four masses. It holds no physics."""
+
+from pathlib import Path
+
+import numpy as np
+
+from .arrays import Array
+from .atomic import PathLike
+from .dataset import Dataset
+from .errors import whole_number
+
+VARIABLES = ["m_bb", "m_wwbb", "m_wbb", "m_jj"]
+
+# Each mass is a log-normal peak on a log-normal continuum:
+# share in the peak, (median, width) of the peak, (median, width) of the continuum.
+_SHAPES = {
+    "sig_tree": {
+        "m_bb": (0.58, (0.86, 0.14), (0.80, 0.55)),
+        "m_wwbb": (0.55, (0.81, 0.09), (0.98, 0.28)),
+        "m_wbb": (0.55, (0.92, 0.12), (1.02, 0.33)),
+        "m_jj": (0.55, (0.89, 0.10), (1.00, 0.52)),
+    },
+    "bkg_tree": {
+        "m_bb": (0.25, (1.15, 0.25), (0.83, 0.60)),
+        "m_wwbb": (0.40, (0.87, 0.17), (1.00, 0.31)),
+        "m_wbb": (0.40, (0.95, 0.20), (1.03, 0.36)),
+        "m_jj": (0.55, (0.88, 0.10), (0.98, 0.53)),
+    },
+}
+# How strongly each mass follows the energy scale of its event, which correlates them.
+_COUPLING = {"m_bb": 0.45, "m_wwbb": 0.9, "m_wbb": 0.9, "m_jj": 0.45}
+
+
+def toy_dataset(n_events: int = 10000, seed: int = 0) -> Dataset:
+    """The events of `write_toy` in memory: `n_events` of signal, then as many of background."""
+    trees = _generate(n_events, seed).values()
+    X = np.concatenate([np.column_stack(list(columns.values())) for columns in trees])
+    return Dataset.from_arrays(X, np.repeat([1, 0], n_events), variables=VARIABLES)
+
+
+def write_toy(
+    path: PathLike, n_events: int = 10000, seed: int = 0, *, overwrite: bool = False
+) -> Path:
+    """Write the trees `sig_tree` and `bkg_tree`, each with `n_events` toy events."""
+    from .io.toy_file import write_toy_trees
+
+    title = f"Toy data from rootcv (seed {seed}), not physics"
+    write_toy_trees(path, _generate(n_events, seed), title, overwrite)
+    return Path(path)
+
+
+def _generate(n_events: int, seed: int) -> dict[str, dict[str, Array]]:
+    n = whole_number("n_events", n_events, 1)
+    rng = np.random.default_rng(whole_number("seed", seed, 0))
+    trees: dict[str, dict[str, Array]] = {}
+    for tree, shapes in _SHAPES.items():
+        energy, luck = rng.normal(size=n), rng.random(n)
+        trees[tree] = {}
+        for name, (share, peak, continuum) in shapes.items():
+            # The masses of the heavy resonances peak in the same events; that of the W need not.
+            in_peak = (rng.random(n) if name == "m_jj" else luck) < share
+            median, width = np.where(in_peak[:, None], peak, continuum).T
+            coupling = _COUPLING[name]
+            pull = coupling * energy + np.sqrt(1 - coupling**2) * rng.normal(size=n)
+            trees[tree][name] = (median * np.exp(width * pull)).astype(np.float32)
+    return trees
