@@ -17,18 +17,42 @@ def deal(y: Array, sample: Array, groups: Array | None, k: int, rng: np.random.G
     # Large events go first, so that small ones can level what they leave uneven.
     batches.sort(key=lambda batch: (-batch[1].sum(), -batch[1][:, 1].sum()))
 
-    fold = np.empty(sum(len(members) for members, _ in batches), np.int32)
-    load = np.zeros((k, n_strata // 2, 2), np.int64)  # fold × sample × class
-    for members, make_up in batches:
+    sizes = [len(members) for members, _ in batches]
+    make_ups = np.array([make_up for _, make_up in batches])
+
+    fold = np.empty(sum(sizes), np.int32)
+    for (members, _), counts in zip(batches, _shares(sizes, make_ups, k), strict=True):
+        fold[members] = rng.permutation(np.repeat(np.arange(k, dtype=np.int32), counts))
+    return fold if groups is None else fold[groups]
+
+
+def _shares(sizes: list[int], make_ups: Array, k: int) -> Array:
+    """How many events of each batch go to each fold. `make_ups` is batch × sample × class."""
+    shares = np.repeat(np.array(sizes)[:, None] // k, k, axis=1)
+    load = np.zeros((k, *make_ups.shape[1:]), np.int64)  # of the leftovers
+    for size, make_up, counts in zip(sizes, make_ups, shares, strict=True):
         by_class = load.sum(axis=1)
         emptiest = np.lexsort(
             (by_class.sum(axis=1), by_class @ make_up.sum(axis=0), np.tensordot(load, make_up))
-        )
-        counts = np.full(k, len(members) // k)
-        counts[emptiest[: len(members) % k]] += 1
-        fold[members] = rng.permutation(np.repeat(np.arange(k, dtype=np.int32), counts))
-        load += counts[:, None, None] * make_up
-    return fold if groups is None else fold[groups]
+        )[: size % k]
+        counts[emptiest] += 1
+        load[emptiest] += make_up
+
+    # Events that span strata can leave that uneven. Move them while it lowers the sum of the
+    # squared fold sizes, by stratum and by class.
+    rows = np.hstack([make_ups.reshape(len(sizes), -1), make_ups.sum(axis=1)])
+    load = shares.T @ rows
+    moved = True
+    while moved:
+        moved = False
+        for make_up, counts in zip(rows, shares, strict=True):
+            crowding = load @ make_up
+            full, empty = np.where(counts > 0, crowding, -1).argmax(), crowding.argmin()
+            if crowding[full] - crowding[empty] > make_up @ make_up:
+                counts[[full, empty]] += [-1, 1]
+                load[[full, empty]] += [-make_up, make_up]
+                moved = True
+    return shares
 
 
 def _rows(stratum: Array, n_strata: int) -> list[tuple[Array, Array]]:

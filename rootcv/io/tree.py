@@ -53,7 +53,6 @@ class Tree:
         with _reading(self.source), ThreadPoolExecutor(min(cpu_count(), 8)) as threads:
             arrays = self._tree.iterate(
                 filter_branch=lambda branch: branch.name in names,
-                aliases={},
                 step_size=CHUNK_ENTRIES,
                 library="np",
                 decompression_executor=threads,
