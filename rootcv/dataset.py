@@ -81,7 +81,9 @@ class Dataset:
     @classmethod
     def from_description(cls, description: Mapping[str, Any], **arrays: Any) -> "Dataset":
         """The inverse of `describe`, given the per-event fields by name."""
-        arrays |= {name: np.ascontiguousarray(arrays[name], dtype) for name, dtype in DTYPES.items()}
+        arrays |= {
+            name: np.ascontiguousarray(arrays[name], dtype) for name, dtype in DTYPES.items()
+        }
         return cls(
             variables=list(description["variables"]),
             samples=tuple(map(SampleInfo.from_json, description["samples"])),
