@@ -1,6 +1,7 @@
 """What rootcv raises and warns about its input."""
 
 import difflib
+import math
 import numbers
 from collections.abc import Iterable
 
@@ -35,3 +36,28 @@ def whole_number(name: str, value: object, low: int, high: int | None = None) ->
             return number
     allowed = f"of at least {low}" if high is None else f"from {low} to {high}"
     raise RootCVError(f"{name} must be a whole number {allowed}, not {value!r}.")
+
+
+def real_number(
+    name: str,
+    value: object,
+    *,
+    above: float | None = None,
+    at_least: float | None = None,
+    at_most: float | None = None,
+) -> float:
+    """`value` as a finite float, or an error that says what `name` must be."""
+    if isinstance(value, numbers.Real) and not isinstance(value, bool):
+        number = float(value)
+        if (
+            math.isfinite(number)
+            and (above is None or number > above)
+            and (at_least is None or number >= at_least)
+            and (at_most is None or number <= at_most)
+        ):
+            return number
+    limits = {"above": above, "at least": at_least, "at most": at_most}
+    allowed = " and".join(
+        f" {word} {limit:g}" for word, limit in limits.items() if limit is not None
+    )
+    raise RootCVError(f"{name} must be a finite number{allowed}, not {value!r}.")

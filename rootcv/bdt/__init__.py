@@ -1,0 +1,1 @@
+"""Boosted decision trees on histograms, compiled with numba."""

@@ -1,0 +1,133 @@
+"""Sums of gradient and hessian per variable and bin, over the cells of one node.
+
+A node's cells are a bit mask, 64 to a word. A histogram is flat, in the order
+[group of 8 variables][bin][variable][gradient, hessian]: a group fits the first-level cache, and
+one bin of it is one vector for the split search.
+"""
+
+import numpy as np
+
+from ..arrays import Array
+from .binning import BINS
+from .jit import inlined, kernel
+from .simd import (
+    bits,
+    count_bits,
+    full_like,
+    load2,
+    load8,
+    load16,
+    load64,
+    lowest_bit,
+    prefetch,
+    store,
+    widen_to_uint32,
+)
+
+GROUP = 8
+GROUP_SIZE = BINS * GROUP * 2
+# Summing this many cells at a time keeps float32 accurate on millions of events.
+CHUNK = 4096
+_AHEAD = 16
+LIST_SIZE = CHUNK + 64 + _AHEAD + 8
+
+_SET_BITS = np.argsort(
+    1 - np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little"),
+    axis=1,
+    kind="stable",
+).astype(np.uint8)
+
+
+def histogram_size(n_variables: int) -> int:
+    return -(-n_variables // GROUP) * GROUP_SIZE
+
+
+@kernel
+def split_mask(
+    column: Array, cut: int, start: int, stop: int, below: Array, above: Array
+) -> tuple[int, int]:
+    """Move the cells whose bin is at least `cut` from `below` to `above`, and count both."""
+    n_below = n_above = 0
+    for word in range(np.uint64(start), np.uint64(stop)):
+        passed = bits(load64(column, np.int64(word) * 64) >= cut)
+        members = below[word]
+        below[word] = members & ~passed
+        above[word] = members & passed
+        n_below += count_bits(members & ~passed)
+        n_above += count_bits(members & passed)
+    return n_below, n_above
+
+
+@inlined
+def _list_cells(mask: Array, word: int, stop: int, sparse: bool, cells: Array) -> tuple[int, int]:
+    """List about `CHUNK` set bits. Both ways write ahead, so as not to branch on each bit."""
+    count = 0
+    while word < stop and count < CHUNK:
+        members = mask[np.uint64(word)]
+        if sparse:
+            end = count + count_bits(members)
+            while True:
+                for step in range(4):
+                    cells[np.uint64(count + step)] = word * 64 + lowest_bit(members)
+                    members &= members - np.uint64(1)
+                count += 4
+                if count >= end:
+                    break
+            count = end
+        else:
+            for step in range(8):
+                byte = np.uint8(members >> np.uint64(8 * step))
+                positions = widen_to_uint32(load8(_SET_BITS, byte * 8))
+                store(cells, count, positions + (word * 64 + 8 * step))
+                count += count_bits(byte)
+        word += 1
+    return word, count
+
+
+@inlined
+def _add_cells(
+    rows: Array, first: int, width: int, pairs: Array, cells: Array, count: int, sums: Array
+) -> None:
+    for i in range(count):
+        coming = np.int64(cells[np.uint64(i + _AHEAD)])
+        prefetch(rows, coming * rows.shape[1] + first + width - 1)
+        prefetch(pairs, 2 * coming)
+        cell = cells[i]
+        pair = load2(pairs, 2 * np.int64(cell))
+        for j in range(GROUP):
+            if j < width:
+                at = np.int64(rows[cell, np.uint64(first + j)]) * (2 * GROUP) + 2 * j
+                store(sums, at, load2(sums, at) + pair)
+
+
+@kernel
+def fill_histogram(
+    rows: Array,
+    pairs: Array,
+    mask: Array,
+    start: int,
+    stop: int,
+    n_members: int,
+    cells: Array,
+    sums: Array,
+    out: Array,
+) -> None:
+    """Histogram the `n_members` cells in words `start` to `stop`. `sums` is left all zero."""
+    sparse = n_members < 3 * (stop - start)
+    word = start
+    while True:
+        fresh = word == start
+        word, count = _list_cells(mask, word, stop, sparse, cells)
+        for first in range(0, rows.shape[1], GROUP):
+            width = min(GROUP, rows.shape[1] - first)
+            if width == GROUP:
+                _add_cells(rows, first, GROUP, pairs, cells, count, sums)
+            else:
+                _add_cells(rows, first, width, pairs, cells, count, sums)
+            base = first // GROUP * GROUP_SIZE
+            for at in range(0, GROUP_SIZE, 16):
+                part = load16(sums, at)
+                store(out, base + at, part if fresh else part + load16(out, base + at))
+                store(sums, at, full_like(part, 0))
+        if word >= stop:
+            return

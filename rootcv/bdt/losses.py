@@ -1,0 +1,108 @@
+"""What distinguishes the two kinds of boosting: leaf values, and the next tree's targets."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array
+from .jit import inlined, kernel
+from .routing import BLOCK
+from .simd import (
+    interleave,
+    load16,
+    round_to_float32,
+    store,
+    view_as_float32,
+    view_as_uint32,
+    where,
+)
+
+# A Newton step in the log-odds is capped: signed weights or a rare class can make it huge.
+MAX_STEP = 8.0
+MAX_LOG_ODDS = 30.0
+# An AdaBoost tree without mistakes would otherwise get an infinite weight.
+LEAST_ERROR = 1e-7
+# Boosted weights below this become zero, since subnormal floats are slow.
+_LEAST_WEIGHT = 1e-25
+# Adding this leaves a small float32 rounded to a whole number, in its lowest bits.
+_ROUNDER = 1.5 * 2**23
+
+
+@inlined
+def _exp(x: Any) -> Any:
+    """exp of a float32 vector, to 3e-7."""
+    shifted = x * (1 / math.log(2)) + _ROUNDER
+    power = shifted - _ROUNDER
+    r = x - power * 0.693359375 + power * 2.12194440e-4  # ln 2 in two parts
+    series = 1 + r * (1 + r * (1 / 2 + r * (1 / 6 + r * (1 / 24 + r * (1 / 120 + r * (1 / 720))))))
+    return view_as_float32(view_as_uint32(series) + (view_as_uint32(shifted) << 23))
+
+
+@inlined
+def _abs(x: Any) -> Any:
+    return view_as_float32(view_as_uint32(x) & 0x7FFFFFFF)
+
+
+@kernel
+def newton_values(leaf_sums: Array, rate: float, values: Array) -> None:
+    """Leaf values in half log-odds, so that the score is their sum's tanh."""
+    for leaf in range(len(values)):
+        gradient, hessian = leaf_sums[leaf, 0], leaf_sums[leaf, 1]
+        step = gradient / hessian if hessian > 0 else 0.0
+        values[leaf] = rate / 2 * min(max(step, -MAX_STEP), MAX_STEP)
+
+
+@kernel
+def logistic_pairs(margin: Array, weights: Array, start: int, pairs: Array) -> None:
+    """Gradient and hessian of the log loss for one block.
+
+    The hessian takes |weight|. That keeps it positive and leaves the minimum where it is.
+    """
+    for at in range(start, start + BLOCK, 16):
+        x = round_to_float32(load16(margin, at)) * -2
+        x = where(x > MAX_LOG_ODDS, MAX_LOG_ODDS, where(x < -MAX_LOG_ODDS, -MAX_LOG_ODDS, x))
+        odds_against = _exp(x)
+        p = 1 / (1 + odds_against)
+        q = odds_against * p
+        signal, background = load16(weights, at), load16(weights, weights.shape[1] + at)
+        hessian = (_abs(signal) + _abs(background)) * (p * q)
+        store(pairs, 2 * at, interleave(signal * q - background * p, hessian))
+
+
+@kernel
+def adaboost_values(
+    leaf_sums: Array, beta: float, target: float, values: Array
+) -> tuple[float, float]:
+    """Leaf values ±α. Returns e^α and the factor that brings the weights back to `target`."""
+    total = lead = 0.0
+    for leaf in range(len(values)):
+        lead += abs(leaf_sums[leaf, 0])
+        total += leaf_sums[leaf, 1]
+    error = min(max((1 - lead / total) / 2, LEAST_ERROR), 0.5) if total > 0 else 0.5
+    alpha = beta * math.log((1 - error) / error)
+    for leaf in range(len(values)):
+        values[leaf] = alpha if leaf_sums[leaf, 0] > 0 else -alpha
+    boost = math.exp(min(alpha, MAX_LOG_ODDS))
+    return boost, target / (total * (1 - error + error * boost)) if total > 0 else 1.0
+
+
+@inlined
+def _boosted(weight: Any, wrong: Any, boost: float, scale: float) -> Any:
+    """As in TMVA, a negative weight shrinks where a positive one grows."""
+    weight = where(wrong, where(weight < 0, weight * (1 / boost), weight * boost), weight) * scale
+    return where(_abs(weight) < _LEAST_WEIGHT, 0, weight)
+
+
+@kernel
+def adaboost_pairs(
+    votes: Array, boost: float, scale: float, weights: Array, start: int, pairs: Array
+) -> None:
+    """Boost the weights of a block's misclassified events, and give their difference and sum."""
+    for at in range(start, start + BLOCK, 16):
+        vote = load16(votes, at - start)
+        signal = _boosted(load16(weights, at), vote < 0, boost, scale)
+        background = _boosted(load16(weights, weights.shape[1] + at), vote > 0, boost, scale)
+        store(weights, at, signal)
+        store(weights, weights.shape[1] + at, background)
+        store(pairs, 2 * at, interleave(signal - background, signal + background))

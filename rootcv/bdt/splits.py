@@ -1,0 +1,125 @@
+"""The best cut of a node, from its histogram.
+
+The gain G_L²/H_L + G_R²/H_R − G²/H is the Newton gain for gradient boosting and the Gini gain
+for AdaBoost. It is computed as H·d²/(H_L·H_R) with d = G_L − H_L·G/H, which has no cancellation.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array
+from .binning import BINS, Grid, find_bin
+from .histograms import GROUP, GROUP_SIZE
+from .jit import inlined, kernel
+from .simd import even_lanes, full_like, load16, odd_lanes, store, where
+
+NODE = np.dtype(
+    [
+        ("gradient", np.float64),
+        ("hessian", np.float64),
+        ("gain", np.float64),
+        ("leaf", np.int64),
+        ("depth", np.int64),
+        ("column", np.int64),  # -1 if there is no cut
+        ("bin", np.int64),
+    ]
+)
+# Gains per unit hessian below this are rounding noise, as in a pure node.
+_NOISE = 1e-10
+# So is this share of a node's hessian in one bin.
+_EMPTY = 1e-6
+
+
+class Search(NamedTuple):
+    """Which cuts are tried, and room to work in."""
+
+    n_cuts: int  # 0 for every bin edge
+    grid: Grid
+    spans: Array
+    allowed: Array  # (BINS, 16) 1 where a lane may cut, else 0
+    lanes: Array  # (32,)
+
+
+def make_search(n_cuts: int, grid: Grid, spans: Array) -> Search:
+    allowed = np.full((BINS, 16), n_cuts == 0, np.float32)
+    return Search(n_cuts, grid, spans, allowed, np.zeros(32, np.float32))
+
+
+@inlined
+def _allow_even_cuts(
+    search: Search, histogram: Array, total: float, column: int, lane: int
+) -> None:
+    """TMVA's candidates: evenly spaced over the node's own range, here at the nearest edges."""
+    hessians = histogram[column // GROUP * GROUP_SIZE + 2 * (column % GROUP) + 1 :: 2 * GROUP]
+    edges = search.grid.edges[column]
+    first, last = 1, BINS - 1
+    while first < last and abs(hessians[first]) <= _EMPTY * total:
+        first += 1
+    while first < last and abs(hessians[last]) <= _EMPTY * total:
+        last -= 1
+    low, high = np.float64(search.spans[column, 0]), np.float64(search.spans[column, 1])
+    low = edges[first - 1] if edges[first - 1] > low else low
+    high = edges[last] if edges[last] < high else high
+    search.allowed[1, lane] = 1  # missing against present
+    step = (high - low) / (search.n_cuts + 1)
+    for k in range(1, search.n_cuts + 1):
+        x = low + k * step
+        cut = max(find_bin(search.grid, column, x), 1)
+        search.allowed[cut + (edges[cut] - x < x - edges[cut - 1]), lane] = 1
+
+
+@kernel
+def sums_below(histogram: Array, column: int, cut: int) -> tuple[float, float]:
+    gradient = hessian = 0.0
+    start = column // GROUP * GROUP_SIZE + 2 * (column % GROUP)
+    for b in range(cut):
+        gradient += histogram[np.uint64(start + 2 * GROUP * b)]
+        hessian += histogram[np.uint64(start + 2 * GROUP * b + 1)]
+    return gradient, hessian
+
+
+@kernel
+def find_splits(
+    histograms: Array, nodes: Array, first: int, second: int, least: float, search: Search
+) -> None:
+    """Set the best cut of two nodes at once, 8 variables of each to a vector.
+
+    Both sides of a cut need a hessian of `least`. The first variable and lowest cut win ties.
+    """
+    lanes, allowed = search.lanes, search.allowed
+    for lane in range(16):
+        node = nodes[first if lane < GROUP else second]
+        node.gain, node.column = _NOISE, -1
+        lanes[lane] = node.hessian
+        lanes[16 + lane] = node.gradient / node.hessian
+    total, mean = load16(lanes, 0), load16(lanes, 16)
+    one, other = histograms[first], histograms[second]
+    for base in range(0, len(one), GROUP_SIZE):
+        if search.n_cuts:
+            for at in range(0, 16 * BINS, 16):
+                store(allowed, at, full_like(total, 0))
+            for lane in range(16):
+                slot = first if lane < GROUP else second
+                column = base // GROUP_SIZE * GROUP + lane % GROUP
+                if column < len(search.spans):
+                    _allow_even_cuts(search, histograms[slot], nodes[slot].hessian, column, lane)
+        gradient = hessian = best = best_bin = cut = full_like(total, 0)
+        for at in range(base, base + 16 * (BINS - 1), 16):
+            a, b = load16(one, at), load16(other, at)
+            gradient = gradient + even_lanes(a, b)
+            hessian = hessian + odd_lanes(a, b)
+            cut = cut + 1
+            rest = total - hessian
+            excess = gradient - mean * hessian
+            gain = excess * excess / (hessian * rest) * load16(allowed, at - base + 16)
+            gain = where((hessian >= least) & (rest >= least), gain, 0)
+            best_bin = where(gain > best, cut, best_bin)
+            best = where(gain > best, gain, best)
+        store(lanes, 0, best)
+        store(lanes, 16, best_bin)
+        for lane in range(16):
+            node = nodes[first if lane < GROUP else second]
+            if lanes[lane] > node.gain:
+                node.gain, node.bin = lanes[lane], lanes[16 + lane]
+                node.column = base // GROUP_SIZE * GROUP + lane % GROUP

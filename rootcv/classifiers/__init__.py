@@ -1,0 +1,1 @@
+"""The SVM, and one adapter that fits, scores and stores any estimator."""

@@ -1,0 +1,113 @@
+"""Running folds side by side, on threads or on the joblib back end that the user has chosen."""
+
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import joblib
+
+from .errors import RootCVError, whole_number
+
+T = TypeVar("T")
+
+
+@dataclass
+class _Run:
+    """What a job knows of the call that started it."""
+
+    threads: int
+    tick: Callable[[], object] | None = None
+    stop: threading.Event = field(default_factory=threading.Event)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Run, (1,)  # a worker process has its own core and cannot reach the caller
+
+
+_current: ContextVar[_Run | None] = ContextVar("run", default=None)
+
+
+class _Stopped(BaseException):
+    """Ends a job after Ctrl-C or another job's failure."""
+
+
+def check_interrupt() -> None:
+    """Long jobs call this often, since Ctrl-C reaches the main thread alone."""
+    if (run := _current.get()) and run.stop.is_set():
+        raise _Stopped
+
+
+def report_step() -> None:
+    """Move the progress bar by one of the job's `steps`."""
+    if (run := _current.get()) and run.tick:
+        run.tick()
+
+
+def fit_threads() -> int:
+    """How many threads one fit may use: its share inside a job, else all."""
+    run = _current.get()
+    return run.threads if run else joblib.cpu_count()
+
+
+def count_workers(n_jobs: int | None) -> int:
+    """As in scikit-learn: -1 is all cores, -2 all but one, None is one."""
+    if n_jobs is None:
+        return 1
+    if whole_number("n_jobs", n_jobs, -4096, 4096) == 0:
+        raise RootCVError("n_jobs must not be 0: give the number of workers, or -1 for all cores.")
+    return n_jobs if n_jobs > 0 else max(1, joblib.cpu_count() + 1 + n_jobs)
+
+
+def _job(run: _Run, work: Callable[..., T], index: int, shared: tuple[Any, ...]) -> tuple[int, T]:
+    token = _current.set(run)
+    try:
+        return index, work(index, *shared)
+    finally:
+        _current.reset(token)
+
+
+def run_jobs(
+    work: Callable[..., T],
+    count: int,
+    *shared: Any,
+    n_jobs: int | None = -1,
+    progress: bool | None = False,
+    label: str = "",
+    unit: str = "fold",
+    steps: int = 1,
+    at_once: int | None = None,
+) -> list[T]:
+    """`[work(i, *shared) for i in range(count)]`, in parallel.
+
+    `at_once` limits the jobs in memory; spare cores then go to `fit_threads`.
+    """
+    workers = count_workers(n_jobs)
+    side_by_side = min(workers, count, at_once or count)
+    results: dict[int, T] = {}
+    with _progress_bar(progress, label, unit, count * steps) as bar:
+        run = _Run(-(-workers // side_by_side), lambda: bar.update(1))
+        parallel = joblib.Parallel(
+            side_by_side, prefer="threads", batch_size=1, return_as="generator_unordered"
+        )
+        try:
+            for index, result in parallel(
+                joblib.delayed(_job)(run, work, i, shared) for i in range(count)
+            ):
+                results[index] = result
+                bar.update(max(0, len(results) * steps - bar.n))
+        finally:
+            run.stop.set()
+    return [results[index] for index in range(count)]
+
+
+@contextmanager
+def _progress_bar(progress: bool | None, label: str, unit: str, total: int) -> Iterator[Any]:
+    from tqdm import tqdm
+
+    if progress is None:
+        progress = "ipykernel" in sys.modules or sys.stderr.isatty()
+    with tqdm(total=total, desc=label, unit=unit, disable=not progress, leave=False) as bar:
+        yield bar
