@@ -56,7 +56,7 @@ def quantile_grid(X: Array, is_signal: Array, weight: Array, max_bins: int) -> t
 
 def _edges(values: Array, shares: Array, n_bins: int) -> Array:
     values, shares = _sorted_together(values, shares)
-    present = slice(*np.searchsorted(values, [MISSING_CUT, np.nan]))
+    present = slice(*np.searchsorted(values, np.array([MISSING_CUT, np.nan], np.float32)))
     values, shares = values[present], shares[present]
     steps = np.flatnonzero(values[1:] != values[:-1])
     if len(steps) >= n_bins:

@@ -55,7 +55,7 @@ def make_cells(X: Array, is_signal: Array, weight: Array, max_bins: int, threads
     rows = aligned_zeros((n, p), np.uint8)
     of_event = np.empty(n, np.uint32)
     n_training, n_cells = _merge(binned, keys, rows, of_event)
-    binned = keys = np.empty(0)
+    binned = keys = np.empty(0)  # type: ignore[assignment]  # frees them
 
     # An odd number of blocks keeps the columns from competing for the same cache sets.
     columns = aligned_zeros((p, (-(-n_cells // BLOCK) | 1) * BLOCK), np.uint8)

@@ -12,6 +12,7 @@ from ..workers import fit_threads
 from .booster import Booster
 from .boosting import Settings
 from .cells import Cells, make_cells
+from .forest import Forest
 
 
 class BDT(ClassifierMixin, BaseEstimator):
@@ -43,6 +44,8 @@ class BDT(ClassifierMixin, BaseEstimator):
     random_state
         Seed of the subsampling.
     """
+
+    takes_signed_weights = True
 
     def __init__(
         self,
@@ -96,8 +99,15 @@ class BDT(ClassifierMixin, BaseEstimator):
 
     def fit_and_score(self, X: Array, is_signal: Array, weight: Array) -> Array:
         """Train on checked arrays and score them all. Events of weight zero are only scored."""
-        self.classes_, self.n_features_in_ = np.array([0, 1]), X.shape[1]
-        return self._train(X, is_signal, weight).scores()
+        scores = self._train(X, is_signal, weight).scores()
+        self.with_forest(self.forest_)
+        return scores
+
+    def with_forest(self, forest: Forest) -> Self:
+        """Become the trained classifier that scores with `forest`; 1 is signal."""
+        self.forest_, self.n_features_in_ = forest, forest.n_variables
+        self.classes_ = np.array([0, 1])
+        return self
 
     def _train(self, X: Array, is_signal: Array, weight: Array) -> Booster:
         booster = self.start(make_cells(X, is_signal, weight, int(self.max_bins), fit_threads()))

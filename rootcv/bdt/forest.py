@@ -52,7 +52,7 @@ class Forest:
     def _fault(self) -> str | None:
         """Scoring checks no bounds, so arrays from a file are checked here."""
         integers, floats = (self.n_splits, self.leaf, self.variable), (self.cut, self.value)
-        kinds = [(a.ndim, a.dtype) for a in integers + floats]
+        kinds = [(a.ndim, a.dtype.type) for a in integers + floats]
         if kinds != [(1, np.int32)] * 3 + [(1, np.float32)] * 2:
             return "an array has the wrong type"
         if ((self.n_splits < 0) | (self.n_splits >= MAX_LEAVES)).any():

@@ -5,7 +5,7 @@ histogrammed; the larger is the difference. Cells are divided into segments by t
 and segment sums are added in order, so the tree does not depend on how many threads share it.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -106,7 +106,8 @@ def grow_tree(
     nodes, histograms, leaf_sums = own.nodes, own.histograms, own.leaf_sums
     for slot in range(len(own.mask_of)):
         own.mask_of[slot] = slot
-    top = n_splits = zero = np.int64(0)
+    zero: Any = np.int64(0)  # a literal 0 would compile each callee once more
+    top = n_splits = zero
     meet(meeting, members)
     _histogram(shared, own, top, zero, meeting, members)
     root = nodes[0]

@@ -3,8 +3,6 @@
 import math
 from typing import Any
 
-import numpy as np
-
 from ..arrays import Array
 from .jit import inlined, kernel
 from .routing import BLOCK
@@ -25,6 +23,8 @@ MAX_LOG_ODDS = 30.0
 LEAST_ERROR = 1e-7
 # Boosted weights below this become zero, since subnormal floats are slow.
 _LEAST_WEIGHT = 1e-25
+# Their mean is 1. Only cancelling weights take one this far, on its way to infinity.
+_MOST_WEIGHT = 1e10
 # Adding this leaves a small float32 rounded to a whole number, in its lowest bits.
 _ROUNDER = 1.5 * 2**23
 
@@ -79,7 +79,8 @@ def adaboost_values(
     for leaf in range(len(values)):
         lead += abs(leaf_sums[leaf, 0])
         total += leaf_sums[leaf, 1]
-    error = min(max((1 - lead / total) / 2, LEAST_ERROR), 0.5) if total > 0 else 0.5
+    # Negative weights can make the error negative; TMVA takes its size too.
+    error = min(max(abs(1 - lead / total) / 2, LEAST_ERROR), 0.5) if total > 0 else 0.5
     alpha = beta * math.log((1 - error) / error)
     for leaf in range(len(values)):
         values[leaf] = alpha if leaf_sums[leaf, 0] > 0 else -alpha
@@ -91,6 +92,8 @@ def adaboost_values(
 def _boosted(weight: Any, wrong: Any, boost: float, scale: float) -> Any:
     """As in TMVA, a negative weight shrinks where a positive one grows."""
     weight = where(wrong, where(weight < 0, weight * (1 / boost), weight * boost), weight) * scale
+    weight = where(weight > _MOST_WEIGHT, _MOST_WEIGHT, weight)
+    weight = where(weight < -_MOST_WEIGHT, -_MOST_WEIGHT, weight)
     return where(_abs(weight) < _LEAST_WEIGHT, 0, weight)
 
 
