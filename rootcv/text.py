@@ -1,5 +1,6 @@
-"""Plain-text tables for summaries."""
+"""Plain-text tables and paragraphs for summaries."""
 
+import textwrap
 from collections.abc import Iterable, Sequence
 
 
@@ -12,3 +13,14 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
         "  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]).rstrip()
         for first, *rest in lines
     )
+
+
+def paragraphs(*parts: str | Sequence[str]) -> str:
+    """Blocks with blank lines between. A list holds sentences, each wrapped on its own."""
+    blocks = [
+        part
+        if isinstance(part, str)
+        else "\n".join(textwrap.fill(sentence, 100, subsequent_indent="  ") for sentence in part)
+        for part in parts
+    ]
+    return "\n\n".join(filter(None, blocks))

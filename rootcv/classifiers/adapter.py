@@ -1,0 +1,206 @@
+"""Fitting and scoring any scikit-learn classifier in the same way."""
+
+import inspect
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import Any
+
+import numpy as np
+import sklearn
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+from threadpoolctl import threadpool_limits
+
+from ..arrays import Array
+from ..bdt.estimator import BDT
+from ..errors import RootCVError
+from ..workers import check_interrupt
+
+# Scoring in pieces bounds the memory of kernel methods and lets Ctrl-C through.
+_EVENTS_PER_CALL = 1 << 18
+
+
+class UselessScores(RootCVError):
+    """The classifier gave constant or non-finite scores."""
+
+
+def is_bdt(classifier: Any) -> bool:
+    """Subclasses may override `fit`, so they take the general route."""
+    return type(classifier) is BDT
+
+
+def final_step(classifier: Any) -> tuple[str, Any]:
+    """The estimator at the end of any pipelines, and the prefix of its parameters."""
+    prefix = ""
+    while isinstance(classifier, Pipeline):
+        name, classifier = classifier.steps[-1]
+        prefix += f"{name}__"
+    return prefix, classifier
+
+
+def library_of(estimator: Any) -> str:
+    return type(estimator).__module__.partition(".")[0]
+
+
+def takes_signed_weights(classifier: Any) -> bool:
+    return bool(getattr(final_step(classifier)[1], "takes_signed_weights", False))
+
+
+def takes_weights(classifier: Any) -> bool:
+    last = final_step(classifier)[1]
+    wrapped = [part for part in last.get_params().values() if _can_score(part)]
+    # A pipeline inside another estimator is not handed the weights.
+    if any(isinstance(part, Pipeline) or not takes_weights(part) for part in wrapped):
+        return False
+    parameters = inspect.signature(last.fit).parameters
+    open_ended = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
+    return "sample_weight" in parameters or (open_ended and library_of(last) == "sklearn")
+
+
+def _can_score(candidate: Any) -> bool:
+    return not isinstance(candidate, type) and (
+        hasattr(candidate, "predict_proba") or hasattr(candidate, "decision_function")
+    )
+
+
+def check_classifier(classifier: Any) -> None:
+    """Raise for anything that could not be trained, as far as can be told without training."""
+    if isinstance(classifier, type):
+        raise RootCVError(f"Give a classifier, not its class: {classifier.__name__}().")
+    if not (hasattr(classifier, "fit") and hasattr(classifier, "get_params")):
+        raise RootCVError(f"{classifier!r} is not a scikit-learn classifier. Try rootcv.BDT().")
+    if not _can_score(classifier):
+        raise RootCVError(
+            f"{type(classifier).__name__} gives no score: it has neither predict_proba nor "
+            "decision_function."
+        )
+    for part in (classifier, *classifier.get_params().values()):
+        if isinstance(part, type):
+            continue
+        if hasattr(part, "check_parameters"):
+            part.check_parameters()
+        elif hasattr(part, "_parameter_constraints"):
+            try:
+                part._validate_params()
+            except ValueError as error:
+                raise RootCVError(str(error)) from error
+
+
+def prepared(classifier: Any) -> Any:
+    """An unfitted copy whose result depends on neither chance nor the number of cores."""
+    copy = clone(classifier)
+    parameters = copy.get_params()
+    changes: dict[str, Any] = {}
+    for name, value in parameters.items():
+        owner, _, own_name = name.rpartition("__")
+        booster = library_of(parameters[owner] if owner else copy) in ("xgboost", "lightgbm")
+        if own_name == "random_state" and value is None:
+            changes[name] = 0
+        elif own_name == "n_jobs" and (booster or value is not None):
+            changes[name] = 1
+        elif own_name == "early_stopping" and value == "auto":
+            changes[name] = False  # or the number of trees would change at 10,000 events
+    prefix, last = final_step(copy)
+    if library_of(last) == "lightgbm":
+        # Left alone, LightGBM times two algorithms and picks the faster.
+        defaults = {"verbose": -1, "force_row_wise": "force_col_wise" not in last.get_params()}
+        changes |= {prefix + k: v for k, v in defaults.items() if prefix + k not in parameters}
+    return copy.set_params(**changes)
+
+
+def one_thread(classifier: Any) -> AbstractContextManager[Any]:
+    """Keeps BLAS and OpenMP off the cores of other folds. OpenMP needs it in every thread."""
+    return nullcontext() if is_bdt(classifier) else threadpool_limits(1)
+
+
+@contextmanager
+def _blaming(classifier: Any, where: str) -> Iterator[None]:
+    try:
+        yield
+    except MemoryError:
+        raise
+    except Exception as error:
+        name = type(final_step(classifier)[1]).__name__
+        raise RootCVError(f"{name} failed in {where}: {type(error).__name__}: {error}") from error
+
+
+def fit_and_score(
+    classifier: Any, X: Array, y: Array, weight: Array, where: str, scored: Array | None = None
+) -> tuple[Any, Array]:
+    """Train a copy on the events of non-zero weight, and score the rows `scored` (default all)."""
+    fitted = prepared(classifier)
+    if is_bdt(fitted):
+        scores = fitted.fit_and_score(X, y == 1, weight)
+        scores = scores if scored is None else scores[scored]
+    else:
+        rows = np.flatnonzero(weight)
+        keywords = _weight_keywords(fitted, y[rows], weight[rows])
+        with _blaming(fitted, where), sklearn.config_context(enable_metadata_routing=False):
+            fitted.fit(X.take(rows, axis=0), y[rows].astype(np.int64), **keywords)
+            scores = score(fitted, X if scored is None else X.take(scored, axis=0))
+    check_scores(fitted, scores, where)
+    return fitted, scores
+
+
+def _weight_keywords(classifier: Any, y: Array, weight: Array) -> dict[str, Array]:
+    prefix, last = final_step(classifier)
+    if takes_weights(classifier):
+        # Some estimators are many times slower with weights, even equal ones.
+        return {} if is_uniform(weight) else {f"{prefix}sample_weight": weight}
+    if is_uniform(weight[y == 0]) and is_uniform(weight[y == 1]):
+        return {}
+    raise RootCVError(
+        f"{type(last).__name__} cannot be given event weights, and these events are weighted. "
+        "Use a classifier whose fit takes sample_weight, or load the events without weights."
+    )
+
+
+def is_uniform(weight: Array) -> bool:
+    return bool(np.ptp(weight) <= 1e-9 * weight.max())
+
+
+def check_scores(classifier: Any, scores: Array, where: str) -> None:
+    name = type(final_step(classifier)[1]).__name__
+    if bad := np.count_nonzero(~np.isfinite(scores)):
+        raise UselessScores(f"{name} gave {bad} non-finite scores in {where}.")
+    if scores.min() == scores.max():
+        raise UselessScores(
+            f"{name} gave the constant score {scores[0]:.3g} in {where}: it learned nothing. "
+            "Check its parameters, and that the variables vary."
+        )
+
+
+def threshold(classifier: Any) -> float:
+    """The score above which the classifier calls an event signal."""
+    return 0.5 if _gives_probability(classifier) else 0.0
+
+
+def _gives_probability(classifier: Any) -> bool:
+    return hasattr(classifier, "predict_proba") and not isinstance(final_step(classifier)[1], BDT)
+
+
+def score(fitted: Any, X: Array) -> Array:
+    """The BDT's own score; else the signal probability; else the decision function."""
+    scores = np.empty(len(X))
+    probability = _gives_probability(fitted)
+    for start in range(0, len(X), _EVENTS_PER_CALL):
+        check_interrupt()
+        part = X[start : start + _EVENTS_PER_CALL].view()
+        part.flags.writeable = False  # steps with copy=False must not change the dataset
+        found = fitted.predict_proba(part)[:, 1] if probability else fitted.decision_function(part)
+        scores[start : start + len(part)] = found
+    return scores
+
+
+def describe(classifier: Any) -> str:
+    """The classifier as it would be typed, on one line."""
+    return " ".join(repr(classifier).split())
+
+
+def remarks(fitted: Any, y: Array) -> list[str]:
+    """What the user should know about how this classifier was trained."""
+    last = final_step(fitted)[1]
+    notes = list(getattr(last, "notes_", []))
+    if not takes_weights(fitted) and 2 * np.count_nonzero(y) != len(y):
+        notes.append(f"{type(last).__name__} takes no weights, so the classes were not balanced.")
+    return notes

@@ -1,0 +1,103 @@
+"""What a cross-validation found."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..arrays import Array
+from ..atomic import PathLike
+from ..dataset import Dataset
+from ..folds import Folds
+from ..metrics import Metric, working_point
+from ..model import Model
+from ..text import paragraphs, table
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class CVResult:
+    """The out-of-fold scores, the metrics and the trained folds.
+
+    Attributes
+    ----------
+    classifier
+        The classifier's settings, as text.
+    fold, scores
+        Each event's fold, and its score from the one model that did not train on it.
+    train_scores
+        Each event's score from one model that did train on it: that of the next fold.
+    threshold
+        The score above which the classifier calls an event signal.
+    metrics, train_metrics
+        A `Metric` by name, on held-out and on training events.
+    negative_weights
+        How they were trained on: "keep", "drop" or "abs".
+    """
+
+    name: str
+    classifier: str
+    data: Dataset
+    folds: Folds
+    fold: Array
+    scores: Array
+    train_scores: Array
+    threshold: float
+    metrics: dict[str, Metric]
+    train_metrics: dict[str, Metric]
+    negative_weights: str
+    notes: tuple[str, ...]
+    model: Model
+
+    def efficiency(self, background: float) -> Metric:
+        """The signal efficiency at any background efficiency."""
+        return self._working_point(background=background)
+
+    def rejection(self, signal: float) -> Metric:
+        """The background rejection at any signal efficiency."""
+        return self._working_point(signal=signal)
+
+    def _working_point(self, **point: float) -> Metric:
+        data = self.data
+        return working_point(data.y, self.scores, data.weight, self.fold, data.groups, **point)
+
+    def write(self, path: PathLike, overwrite: bool = False) -> Path:
+        """Save everything to a ROOT file, which `rootcv.read` opens again."""
+        from ..io.write import write_result
+
+        return write_result(self, None, path, overwrite)
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    def __str__(self) -> str:
+        n_signal = int(self.data.y.sum())
+        heading = (
+            f"Cross-validation of {self.name}: {self.classifier}\n"
+            f"{self.folds}; {n_signal} signal and {len(self.data) - n_signal} background events"
+        )
+        return paragraphs(heading, table(*self.metric_table()), self.remarks())
+
+    def metric_table(self) -> tuple[list[str], list[list[str]]]:
+        """The header and rows of the summary."""
+
+        def mean(metric: Metric) -> str:
+            return f"{metric.mean:.4f}{'*' if metric.uses_pooled else ' '}"
+
+        rows = [
+            [
+                name,
+                mean(test),
+                *(f"{number:.4f}" for number in (test.error, test.std, test.pooled)),
+                mean(self.train_metrics[name]),
+            ]
+            for name, test in self.metrics.items()
+        ]
+        return ["metric", "test mean ", "± error", "fold std", "pooled", "training "], rows
+
+    def remarks(self) -> list[str]:
+        """The footnotes of the table, then the notes on the training."""
+        affected: dict[str, list[str]] = {}
+        for suffix, metrics in (("", self.metrics), (" (training)", self.train_metrics)):
+            for name, metric in metrics.items():
+                if metric.uses_pooled:
+                    affected.setdefault(metric.note, []).append(name + suffix)
+        footnotes = [f"* {', '.join(names)}. {note}" for note, names in affected.items()]
+        return [*footnotes, *self.notes]
