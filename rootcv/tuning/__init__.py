@@ -1,0 +1,1 @@
+"""Nested tuning: search space, figures of merit, optimizers and the result."""

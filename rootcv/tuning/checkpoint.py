@@ -1,0 +1,100 @@
+"""Finished trials on disk. A resumed search asks for the same trials and finds them here."""
+
+import functools
+import hashlib
+import json
+import sqlite3
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from pathlib import Path
+from types import CodeType, FunctionType
+from typing import Any
+
+import numpy as np
+
+from ..atomic import PathLike
+from ..errors import RootCVError
+from .inner import Outcome
+
+
+class Checkpoint:
+    """An SQLite file, so that a kill at any moment loses no more than the running trials."""
+
+    def __init__(self, path: PathLike, settings: Mapping[str, Any]) -> None:
+        self._path = Path(path).expanduser().resolve()
+        digests = {name: _digest(value) for name, value in settings.items()}
+        with self._transaction() as database:
+            tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
+            if not tables and self._path.stat().st_size != 1:  # SQLite reads one byte as empty
+                database.execute("CREATE TABLE rootcv_settings (name, digest)")
+                database.execute("CREATE TABLE trials (fold, point, outcome)")
+                database.executemany("INSERT INTO rootcv_settings VALUES (?, ?)", digests.items())
+            elif "rootcv_settings" not in tables:
+                raise RootCVError(f"{path} exists and is not a rootcv checkpoint.")
+            stored = dict(database.execute("SELECT name, digest FROM rootcv_settings"))
+        if changed := [name for name in digests if stored.get(name) != digests[name]]:
+            raise RootCVError(
+                f"The checkpoint {path} is from a run with other {', '.join(changed)}. "
+                "Delete it or choose another name."
+            )
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with closing(sqlite3.connect(self._path, timeout=60)) as database, database:
+                database.execute("BEGIN")
+                yield database
+        except sqlite3.Error as error:
+            raise RootCVError(f"Cannot use {self._path} as a checkpoint: {error}.") from error
+
+    def outcomes(self, fold: int) -> dict[str, Outcome]:
+        with self._transaction() as database:
+            rows = database.execute("SELECT point, outcome FROM trials WHERE fold = ?", [fold])
+            return {point: Outcome(*json.loads(outcome)) for point, outcome in rows}
+
+    def save(self, fold: int, point: str, outcome: Outcome) -> None:
+        with self._transaction() as database:
+            database.execute(
+                "INSERT INTO trials VALUES (?, ?, ?)", [fold, point, json.dumps(outcome)]
+            )
+
+
+def _digest(value: Any) -> str:
+    return hashlib.sha256(repr(_essence(value)).encode()).hexdigest()
+
+
+def _essence(value: Any, outer: tuple[Any, ...] = ()) -> Any:
+    """What defines a setting, without the memory addresses that change from run to run."""
+    if any(value is other for other in outer):
+        return "itself"
+    if isinstance(value, np.ndarray) and value.dtype != object:
+        return (
+            value.shape,
+            value.dtype.str,
+            hashlib.sha256(np.ascontiguousarray(value).data).digest(),
+        )
+    parts: Any
+    if isinstance(value, Mapping):
+        parts = list(value.items())
+    elif isinstance(value, list | tuple | np.ndarray):
+        parts = value
+    elif isinstance(value, frozenset | set):
+        parts = sorted(map(repr, value))
+    elif isinstance(value, FunctionType):
+        # Plain numbers that it reads from outside count; lists and dicts may be its own logs.
+        used = [value.__globals__.get(name) for name in value.__code__.co_names]
+        used += [cell.cell_contents for cell in value.__closure__ or ()]
+        constants = [part for part in used if isinstance(part, int | float | str)]
+        parts = [value.__code__, value.__defaults__, value.__kwdefaults__, constants]
+    elif isinstance(value, CodeType):
+        parts = [value.co_code, value.co_consts, value.co_names]
+    elif isinstance(value, functools.partial):
+        parts = [value.func, value.args, value.keywords]
+    elif isinstance(value, np.random.RandomState):
+        parts = value.get_state()
+    elif hasattr(value, "__dict__") and not isinstance(value, type):
+        state = value.get_params(deep=False) if hasattr(value, "get_params") else vars(value)
+        parts = [type(value).__qualname__, state] if state else [repr(value).split(" at 0x")[0]]
+    else:
+        return repr(value)
+    return [_essence(part, (*outer, value)) for part in parts]

@@ -1,0 +1,209 @@
+"""What a tuning found."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array
+from ..atomic import PathLike
+from ..model import Model
+from ..text import paragraphs, table
+from ..validation.result import CVResult
+from .held_out import HeldOut
+from .space import Axis, Range, Space, jsonable, restored
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One set of parameters, judged on the inner folds of the outer fold `fold`."""
+
+    fold: int
+    number: int
+    params: dict[str, Any]
+    value: float  # the figure of merit; NaN if there is a `failure`
+    roc_integral: float
+    failure: str = ""
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class TuneResult:
+    """Each fold's parameters, and how they did on events that the search never saw.
+
+    Attributes
+    ----------
+    cv
+        The cross-validation in which each fold uses its own parameters.
+    classifier
+        The untuned classifier's settings, as text.
+    inner
+        Each fold's best figure of merit on its inner folds. It was selected: do not quote it.
+    held_out
+        The figure of merit on the outer folds, tuned and untuned.
+    """
+
+    cv: CVResult
+    classifier: str
+    space: Space
+    fom: str
+    maximised: bool
+    optimizer: str
+    inner_folds: int
+    seed: int
+    trials: list[Trial]
+    fold_params: list[dict[str, Any]]
+    inner: Array
+    held_out: HeldOut
+    notes: tuple[str, ...]
+
+    @property
+    def model(self) -> Model:
+        return self.cv.model
+
+    @property
+    def best_params(self) -> dict[str, Any]:
+        """The parameters for a new training: those of the fold closest to all the others.
+
+        They were chosen on these events, so cross-validating them here again is optimistic.
+        """
+        distance = sum(self._distances(axis).sum(axis=1) for axis in self.space.all_axes)
+        return dict(self.fold_params[int(np.argmin(distance))])
+
+    @property
+    def optimism(self) -> float:
+        """How much better the inner figure of merit looked than the held-out one."""
+        return (float(self.inner.mean()) - self.held_out.mean) * (1 if self.maximised else -1)
+
+    def _distances(self, axis: Axis) -> Array:
+        """Between every two folds, as a share of the axis. Choices are the same or not."""
+        positions = np.array([axis.position(axis.read(p)) for p in self.fold_params], float)
+        distances = np.nan_to_num(np.abs(positions[:, None] - positions))
+        return distances if isinstance(axis.values, Range) else np.sign(distances)
+
+    def write(self, path: PathLike, overwrite: bool = False) -> Path:
+        """Save everything to a ROOT file, which `rootcv.read` opens again."""
+        from ..io.write import write_result
+
+        return write_result(self.cv, self, path, overwrite)
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    def __str__(self) -> str:
+        heading = (
+            f"Tuning of {self.cv.name}: {self.classifier}\n"
+            f"{self.fom} by {self.optimizer}; {self.cv.folds}, {self.inner_folds} inner; "
+            f"{len(self.trials)} trials in all"
+        )
+        return paragraphs(heading, table(*self.fold_table()), self.findings(), str(self.cv))
+
+    def fold_table(self) -> tuple[list[str], list[list[str]]]:
+        """The header and rows of each fold's parameters and figures of merit."""
+        axes = self.space.all_axes
+        merits = np.column_stack([self.inner, self.held_out.per_fold, self.held_out.untuned])
+        rows = [
+            [str(i), *(_short(axis.read(params)) for axis in axes), *map(_merit, merits[i])]
+            for i, params in enumerate(self.fold_params)
+        ]
+        rows.append(["mean", *[""] * len(axes), *map(_merit, merits.mean(axis=0))])
+        return ["fold", *(axis.name for axis in axes), "inner", "held out", "untuned"], rows
+
+    def findings(self) -> list[str]:
+        """The result in words."""
+        held_out = self.held_out
+        looked = "optimistic" if self.optimism > 0 else "pessimistic (inner folds train on less)"
+        failed = [trial for trial in self.trials if trial.failure]
+        best = ", ".join(f"{name}={_short(value)}" for name, value in self.best_params.items())
+        return [
+            f"Held-out {self.fom}: {_merit(held_out.mean)} ± {_merit(held_out.error)}. "
+            f"The inner score was {_merit(abs(self.optimism))} too {looked}.",
+            *self._against_untuned(),
+            self._agreement(),
+            *self._edges(),
+            *[f"{len(failed)} trials failed and were left out. {t.failure}" for t in failed[:1]],
+            *self.notes,
+            f"For a new training (best_params): {best}.",
+        ]
+
+    def _against_untuned(self) -> list[str]:
+        difference, error = self.held_out.difference, self.held_out.paired_error
+        if np.isnan(difference):
+            return []
+        verdict = "beat" if (difference > 0) == self.maximised else "did worse than"
+        if abs(difference) <= 2 * error:
+            verdict = "is within two errors of"
+        return [
+            f"Tuning {verdict} the untuned classifier on the same folds: "
+            f"{'+' * (difference >= 0)}{_merit(difference)} ± {_merit(error)} (paired error)."
+        ]
+
+    def _agreement(self) -> str:
+        agree: list[str] = []
+        differ: list[str] = []
+        for axis in self.space.all_axes:
+            values = [axis.read(params) for params in self.fold_params]
+            if isinstance(axis.values, Range):
+                seen = " to ".join(dict.fromkeys(map(_short, [min(values), max(values)])))
+            else:
+                seen = " or ".join(dict.fromkeys(map(_short, values)))
+            close = self._distances(axis).max() <= 1 / 3
+            (agree if close else differ).append(f"{axis.name} ({seen})")
+        parts = {"agree, within a third of the range, on": agree, "differ on": differ}
+        said = [f"{verb} {', '.join(names)}" for verb, names in parts.items() if names]
+        return f"The folds {'; they '.join(said)}."
+
+    def _edges(self) -> list[str]:
+        found = []
+        for axis in self.space.all_axes:
+            edges = [axis.edge(axis.read(params)) for params in self.fold_params]
+            for side, end in (("lower", 0), ("upper", 1)):
+                if count := edges.count(side):
+                    found.append(
+                        f"{axis.name} is at the {side} edge of its range "
+                        f"({_short(axis.value(end))}) in {count} of {len(edges)} folds."
+                    )
+        return found
+
+    def to_json(self) -> dict[str, Any]:
+        """Everything but `cv`, as plain values."""
+
+        def stored(params: Mapping[str, Any]) -> dict[str, Any]:
+            return {name: jsonable(value) for name, value in params.items()}
+
+        length = self.space.length
+        return {name: value for name, value in vars(self).items() if name != "cv"} | {
+            "space": [[axis.to_json() for axis in self.space.axes], length and length.to_json()],
+            "trials": [vars(trial) | {"params": stored(trial.params)} for trial in self.trials],
+            "fold_params": [stored(params) for params in self.fold_params],
+            "inner": self.inner.tolist(),
+            "held_out": self.held_out.to_json(),
+        }
+
+    @classmethod
+    def from_json(cls, record: Mapping[str, Any], cv: CVResult) -> "TuneResult":
+        def found(params: Mapping[str, Any]) -> dict[str, Any]:
+            return {name: restored(value) for name, value in params.items()}
+
+        axes, length = record["space"]
+        fields: dict[str, Any] = {
+            **record,
+            "space": Space(tuple(map(Axis.from_json, axes)), length and Axis.from_json(length)),
+            "trials": [Trial(**t | {"params": found(t["params"])}) for t in record["trials"]],
+            "fold_params": [found(params) for params in record["fold_params"]],
+            "inner": np.array(record["inner"]),
+            "held_out": HeldOut.from_json(record["held_out"]),
+            "notes": tuple(record["notes"]),
+        }
+        return cls(cv=cv, **fields)
+
+
+def _short(value: Any) -> str:
+    if isinstance(value, tuple):
+        return f"({', '.join(map(_short, value))})"
+    return f"{value:.3g}" if isinstance(value, float) else str(value)
+
+
+def _merit(value: float) -> str:
+    return f"{value:.4f}" if value == 0 or abs(value) >= 1e-4 else f"{value:.1e}"

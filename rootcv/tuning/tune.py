@@ -1,0 +1,143 @@
+"""Nested tuning: search within each fold's training events, then judge on the fold."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from .. import __version__
+from ..atomic import PathLike
+from ..classifiers import adapter
+from ..dataset import Dataset
+from ..errors import RootCVError, whole_number
+from ..folds import Folds
+from ..validation.loop import Study, score_name, validate
+from ..weights import training_weights
+from ..workers import count_workers, run_jobs
+from .checkpoint import Checkpoint
+from .held_out import compare_held_out, floor_notes
+from .inner import InnerSplits, rank
+from .merit import resolve_fom
+from .optimizers import Optimizer, resolve_optimizer, scan, scan_grid
+from .resolve import configured, resolve_space
+from .result import TuneResult
+from .search import Plan, search_fold
+
+
+def tune(
+    classifier: Any,
+    data: Dataset,
+    space: Mapping[str, Any] | None = None,
+    folds: int | Folds = 5,
+    *,
+    fom: Any = "ROCIntegral",
+    optimizer: str | Optimizer = "Minuit",
+    inner_folds: int = 3,
+    trials: int = 30,
+    seed: int = 0,
+    checkpoint: PathLike | None = None,
+    name: str | None = None,
+    negative_weights: str = "auto",
+    n_jobs: int | None = -1,
+    progress: bool | None = None,
+) -> TuneResult:
+    """Find parameters for each fold from its training events, and judge them on the fold.
+
+    Parameters
+    ----------
+    space
+        Parameter names, each with a `Range` or a list of choices; by default the classifier's
+        own space. A `BDT`'s number of trees is always tuned, within `space["n_trees"]` if given.
+    fom
+        The figure of merit by name, or a function `(y, score, weight)` to maximise.
+    optimizer
+        "Minuit", "Scan", "FitGA" or "Random".
+    inner_folds
+        Folds within each fold's training events. With 1, the next outer fold validates.
+    trials
+        Most parameter sets tried per fold.
+    seed
+        Seed of the inner folds and the optimizer.
+    checkpoint
+        A file in which finished trials are kept, so that a killed run can resume.
+
+    The other parameters are those of `cross_validate`.
+    """
+    merit = resolve_fom(fom)
+    optimizer_name, optimize = resolve_optimizer(optimizer)
+    inner_folds = whole_number("inner_folds", inner_folds, 1)
+    trials, seed = whole_number("trials", trials, 1), whole_number("seed", seed, 0)
+    count_workers(n_jobs)
+    study = Study.of(classifier, data, folds, negative_weights)
+    name, k = score_name(name, classifier), study.folds.k
+    axes = resolve_space(classifier, space, data.variables)
+    if optimize is scan:
+        scan_grid(axes, trials)
+    _check_inner_folds(study, inner_folds, seed)
+    settings = {
+        "data": [data.X, data.y, data.weight, data.train_weight, data.event_id, data.groups],
+        "folds": [study.folds, study.fold, data.sample],
+        "classifier": classifier,
+        "space": axes,
+        "fom": fom if callable(fom) else merit.name,
+        "optimizer": optimizer_name,
+        "inner_folds": inner_folds,
+        "trials": trials,
+        "seed": seed,
+        "negative_weights": study.policy,
+        "rootcv version": __version__,
+    }
+    saved = None if checkpoint is None else Checkpoint(checkpoint, settings)
+    plan = Plan(classifier, axes, merit, optimize, inner_folds, trials, seed, saved)
+
+    with adapter.one_thread(classifier):
+        searches = run_jobs(
+            search_fold,
+            k,
+            study,
+            plan,
+            n_jobs=n_jobs,
+            progress=progress,
+            label=f"Tuning {name}",
+            unit="trial",
+            steps=trials,
+            at_once=study.at_once(classifier),
+        )
+    winners = [max(tried, key=lambda trial: rank(trial, merit.sign)) for tried in searches]
+    for winner in winners:
+        if winner.failure:
+            raise RootCVError(f"Every trial failed. {winner.failure}")
+    tuned = [configured(classifier, winner.params) for winner in winners]
+    cv = validate(study, tuned, name, n_jobs, progress)
+    notes = floor_notes(merit, cv)
+    try:
+        untuned = validate(study, [classifier] * k, f"{name}, untuned", n_jobs, progress)
+    except adapter.UselessScores as error:
+        untuned = None
+        notes.append(f"There is no untuned result to compare with. {error}")
+    return TuneResult(
+        cv=cv,
+        classifier=adapter.describe(classifier),
+        space=axes,
+        fom=merit.name,
+        maximised=merit.sign > 0,
+        optimizer=optimizer_name,
+        inner_folds=inner_folds,
+        seed=seed,
+        trials=[trial for tried in searches for trial in tried],
+        fold_params=[winner.params for winner in winners],
+        inner=np.array([winner.value for winner in winners]),
+        held_out=compare_held_out(merit, cv, untuned),
+        notes=tuple(notes),
+    )
+
+
+def _check_inner_folds(study: Study, inner_folds: int, seed: int) -> None:
+    if inner_folds == 1 and study.folds.k < 3:
+        raise RootCVError("inner_folds=1 needs 3 folds or more: to train, validate and test.")
+    for outer in range(study.folds.k):
+        splits = InnerSplits.of(study, outer, inner_folds, seed)
+        for j in range(splits.count):
+            training = np.zeros(len(study.data), bool)
+            training[splits.rows[splits.fold != j]] = True
+            training_weights(study.data, training, study.policy, f"inner fold {j} of fold {outer}")
