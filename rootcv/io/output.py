@@ -13,6 +13,8 @@ from ..atomic import PathLike, check_output, replacing
 
 FORMAT_VERSION = 1
 RECORD = "rootcv"
+# Several times faster than zlib at the same size; ROOT has read it since 6.20.
+_COMPRESSION = uproot.ZSTD(1)
 
 
 def stored_record(file: Any) -> dict[str, Any] | None:
@@ -62,10 +64,11 @@ def new_file(
 ) -> Iterator[Any]:
     """An uproot file to fill, which appears under `path` only if nothing fails.
 
-    `identity` is any JSON value that a rerun must share to replace the file.
+    `identity` is any JSON value that a rerun must share to replace the file. `record` is stored
+    last, so it can be added to while the file is filled.
     """
     target = check_root_output(path, kind, overwrite=overwrite, inputs=inputs, identity=identity)
-    with replacing(target) as stream, uproot.recreate(stream) as file:
+    with replacing(target) as stream, uproot.recreate(stream, compression=_COMPRESSION) as file:
         yield file
         header = {"format": FORMAT_VERSION, "kind": kind, "rootcv": __version__}
         file[RECORD] = json.dumps({**header, "identity": identity, **(record or {})})

@@ -1,7 +1,5 @@
 """One physics process: its files, tree, cut and weight."""
 
-import math
-import numbers
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass
@@ -9,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from ..atomic import PathLike
-from ..errors import RootCVError
+from ..errors import RootCVError, real_number
 from .paths import expand, split_tree
 
 
@@ -41,14 +39,14 @@ class Sample:
             raise RootCVError("Friend trees and aliases are not supported yet.")
         checked: dict[str, Any] = {
             "files": tuple(map(os.fspath, files)),
-            "scale": _finite("scale", self.scale),
+            "scale": real_number("scale", self.scale),
         }
         for option in ("tree", "name", "cut", "weight"):
             checked[option] = optional_text(option, getattr(self, option))
         if isinstance(self.train_weight, str | None):
             checked["train_weight"] = optional_text("train_weight", self.train_weight)
         else:
-            checked["train_weight"] = _finite("train_weight", self.train_weight)
+            checked["train_weight"] = real_number("train_weight", self.train_weight)
             if checked["train_weight"] < 0:
                 raise RootCVError(f"train_weight must not be negative, but is {self.train_weight}.")
         for option, value in checked.items():
@@ -84,12 +82,6 @@ def optional_text(option: str, value: object) -> str | None:
         hint = " For a constant factor, use Sample(scale=...)." if option == "weight" else ""
         raise RootCVError(f"{option} must be a string, not {value!r}.{hint}")
     return value if value and value.strip() else None
-
-
-def _finite(option: str, value: object) -> float:
-    if not isinstance(value, numbers.Real) or not math.isfinite(value):
-        raise RootCVError(f"{option} must be a finite number, not {value!r}.")
-    return float(value)
 
 
 def _listed(given: Any) -> list[Any]:

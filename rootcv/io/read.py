@@ -1,0 +1,62 @@
+"""Opening a result file again."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import uproot
+
+from ..atomic import PathLike
+from ..errors import RootCVError
+from ..folds import Folds
+from ..metrics import Metric
+from ..tuning.result import TuneResult
+from ..validation.result import CVResult
+from .event_tree import read_events
+from .output import FORMAT_VERSION, stored_record
+from .stored_model import read_model
+
+
+def read(path: PathLike) -> Any:
+    """The `CVResult` or `TuneResult` that wrote the file. No code in the file is run."""
+    location = Path(path).expanduser()
+    if not location.is_file():
+        raise RootCVError(f"There is no file {path}.")
+    try:
+        with location.open("rb") as stream, uproot.open(stream) as file:
+            if location.stat().st_size < file.file.fEND:
+                raise RootCVError("It is truncated.")
+            return _read(file)
+    except RootCVError as error:
+        raise RootCVError(f"Cannot read {path}. {error}") from error
+    except MemoryError:
+        raise
+    except Exception as error:  # damage can surface anywhere in uproot or in the record
+        raise RootCVError(
+            f"Cannot read {path}: it is damaged or not a ROOT file "
+            f"({type(error).__name__}: {' '.join(str(error).split())[:200]})."
+        ) from error
+
+
+def _read(file: Any) -> CVResult | TuneResult:
+    record = stored_record(file)
+    if record is None:
+        raise RootCVError("rootcv did not write it.")
+    if record["format"] > FORMAT_VERSION:
+        raise RootCVError(
+            f"It has format {record['format']}, from rootcv {record['rootcv']}, and this rootcv "
+            f"reads formats up to {FORMAT_VERSION}. Upgrade rootcv."
+        )
+    if "result" not in record:
+        raise RootCVError(f"It is a {record['kind']} file, which holds no result.")
+    cv = _read_cv(file, record)
+    return cv if record["tuning"] is None else TuneResult.from_json(record["tuning"], cv)
+
+
+def _read_cv(file: Any, record: Mapping[str, Any]) -> CVResult:
+    data, per_event = read_events(file, record["dataset"], record["branches"])
+    fields = dict(record["result"])
+    for key in ("metrics", "train_metrics"):
+        fields[key] = {name: Metric.from_json(one) for name, one in fields[key].items()}
+    fields |= {"folds": Folds(**fields["folds"]), "notes": tuple(fields["notes"]), **per_event}
+    return CVResult(data=data, model=read_model(file, record["model"]), **fields)

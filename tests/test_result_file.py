@@ -1,0 +1,137 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import uproot
+from numpy.testing import assert_allclose, assert_array_equal
+from studies import gaussians
+
+import rootcv
+from rootcv import BDT, Range, RootCVError
+from rootcv.toy import VARIABLES, write_toy
+
+
+@pytest.fixture(scope="module")
+def tuned():
+    data = gaussians(negative=0.1)
+    data = replace(
+        data,
+        variables=["jet1_b-tag", "weight", "mu.pt"],
+        event_id=data.event_id.astype(np.uint64) + 2**63,
+        spectators={"mass": data.X[:, 0] * 2.0, "fold": data.y > 0, "tag": data.y.astype(str)},
+    )
+    space = {"n_trees": Range(5, 20), "max_depth": Range(2, 3), "boost": ["grad", "ada"]}
+    return rootcv.tune(BDT(10), data, space, 3, trials=4)
+
+
+def test_a_result_comes_back_whole(tuned, tmp_path):
+    back = rootcv.read(tuned.write(tmp_path / "a:b.root"))
+    assert str(back) == str(tuned)
+    assert (back.trials, back.fold_params, back.space) == (
+        tuned.trials,
+        tuned.fold_params,
+        tuned.space,
+    )
+    cv, data = tuned.cv, tuned.cv.data
+    assert (back.cv.metrics, back.cv.train_metrics) == (cv.metrics, cv.train_metrics)
+    assert str(back.cv.data) == str(data)
+    for name in ("scores", "train_scores", "fold"):
+        assert_array_equal(getattr(back.cv, name), getattr(cv, name), strict=True)
+    for name in ("X", "y", "weight", "event_id", "sample", "file", "entry"):
+        assert_array_equal(getattr(back.cv.data, name), getattr(data, name), strict=True)
+    for name, column in data.spectators.items():
+        assert_array_equal(back.cv.data.spectators[name], column)
+    for i, bdt in enumerate(back.model.classifiers):
+        assert bdt.get_params() == tuned.model.classifiers[i].get_params()
+        assert_array_equal(bdt.decision_function(data.X[cv.fold == i]), cv.scores[cv.fold == i])
+    assert str(rootcv.read(back.cv.write(tmp_path / "cv.root"))) == str(cv)
+
+
+@pytest.mark.root
+def test_root_reads_what_we_write(tuned, tmp_path, run_root):
+    tuned.write(tmp_path / "out.root")
+    found = json.loads(
+        run_root("""
+import json
+f = ROOT.TFile("out.root")
+tree, h, g = f.Get("dataset/TestTree"), f.Get("scores/signal_test"), f.Get("roc/pooled")
+assert tree.ClassName() == "TTree" and g.ClassName() == f.Get("roc/fold2").ClassName() == "TGraph"
+drawn = h.Clone("drawn"); drawn.Reset(); drawn.SetDirectory(ROOT.gDirectory)
+tree.Draw("BDT>>drawn", "weight*(classID==0)", "goff")
+def bins(h):
+    return [[h.GetBinContent(i), h.GetBinError(i)] for i in range(42)] + [
+        [h.GetMean(), h.GetEffectiveEntries()]]
+print(json.dumps({
+    "events": [[e.BDT, e.classID, e.fold, e.jet1_b_M_tag, e.weight, e.weight_] for e in tree],
+    "ids": [int(e.event_id) for e in tree],
+    "stored": bins(h), "drawn": bins(drawn), "x": list(g.GetX()), "y": list(g.GetY()),
+    "folds": [[e.roc_integral, e.max_depth] for e in f.Get("folds")],
+    "trials": [e.value for e in f.Get("trials")],
+    "metrics": {
+        e.GetLeaf("name").GetValueString(): [e.mean, bool(e.uses_pooled)]
+        for e in f.Get("metrics")
+    },
+    "summary": str(f.Get("summary").GetString()),
+}))""")
+    )
+    cv, data = tuned.cv, tuned.cv.data
+    columns = [cv.scores, 1 - data.y, cv.fold, data.X[:, 0], data.weight, data.X[:, 1]]
+    assert_array_equal(np.transpose(found["events"]), columns)
+    assert found["ids"] == data.event_id.tolist()
+    assert_allclose(found["stored"], found["drawn"], atol=1e-9)
+    roc = cv.metrics["roc_integral"]
+    assert np.trapezoid(found["y"], found["x"]) == pytest.approx(roc.pooled)
+    depths = [params["max_depth"] for params in tuned.fold_params]
+    assert_array_equal(np.transpose(found["folds"]), [roc.per_fold, depths])
+    assert found["trials"] == [trial.value for trial in tuned.trials]
+    assert found["metrics"]["eff01"] == [cv.metrics["eff01"].pooled, True]
+    assert found["summary"] == str(tuned)
+
+
+def test_only_a_rerun_replaces_a_file(tuned, tmp_path):
+    path = tmp_path / "out.root"
+    tuned.write(path)
+    tuned.write(path)
+    with pytest.raises(RootCVError, match="is a tuning file"):
+        tuned.cv.write(path)
+    path.write_text("notes")
+    with pytest.raises(RootCVError, match="rootcv did not write it"):
+        tuned.write(path)
+    assert path.read_text() == "notes"
+    assert rootcv.read(tuned.write(path, overwrite=True)).trials == tuned.trials
+    with pytest.raises(RootCVError, match="no directory"):
+        tuned.write(tmp_path / "nowhere" / "out.root")
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_an_input_is_never_replaced(tmp_path):
+    path = write_toy(tmp_path / "toy.root", 100)
+    cv = rootcv.cross_validate(
+        BDT(3), rootcv.load(f"{path}:sig_tree", f"{path}:bkg_tree", VARIABLES)
+    )
+    (tmp_path / "link.root").symlink_to(path)
+    with pytest.raises(RootCVError, match="is an input"):
+        cv.write(tmp_path / "link.root", overwrite=True)
+
+
+def test_a_failed_write_leaves_the_earlier_file(tuned, tmp_path, monkeypatch):
+    path = tuned.write(tmp_path / "out.root")
+    before = path.read_bytes()
+    monkeypatch.setattr(uproot, "as_TGraph", lambda *_, **__: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        tuned.write(path)
+    assert path.read_bytes() == before
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_files_that_are_not_results_are_refused(tuned, tmp_path):
+    path = tuned.write(tmp_path / "out.root")
+    for content, cause in [(path.read_bytes()[:-20], "truncated"), (b"x" * 999, "not a ROOT file")]:
+        path.write_bytes(content)
+        with pytest.raises(RootCVError, match=cause):
+            rootcv.read(path)
+    with pytest.raises(RootCVError, match="toy file"):
+        rootcv.read(write_toy(tmp_path / "toy.root", 10))
+    with pytest.raises(RootCVError, match="no file"):
+        rootcv.read(tmp_path / "absent.root")
