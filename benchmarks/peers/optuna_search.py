@@ -11,14 +11,10 @@ from benchmarks.peers.boosters import Forest
 from benchmarks.peers.events import Events
 from benchmarks.registry import require
 from benchmarks.timing import Contender
+from rootcv import BDT
+from rootcv.tuning.defaults import default_space
 
-# The default search space of rootcv's BDT, as (low, high, logarithmic).
-SPACE = {
-    "max_depth": (2, 8, False),
-    "learning_rate": (0.02, 0.3, True),
-    "min_leaf_fraction": (0.001, 0.1, True),
-    "subsample": (0.4, 1.0, False),
-}
+SPACE = default_space(BDT(), variables=[])
 
 
 @dataclass(frozen=True)
@@ -43,9 +39,9 @@ class Search:
 
         def objective(trial: optuna.Trial) -> float:
             settings = {}
-            for name, (low, high, log) in SPACE.items():
-                suggest = trial.suggest_int if isinstance(low, int) else trial.suggest_float
-                settings[name] = suggest(name, low, high, log=log)
+            for name, span in SPACE.items():
+                suggest = trial.suggest_int if isinstance(span.low, int) else trial.suggest_float
+                settings[name] = suggest(name, span.low, span.high, log=span.log)
             auc, n_trees = self._grow(Forest(self.max_trees, **settings), splits, threads)
             trial.set_user_attr("n_trees", n_trees)
             return auc
