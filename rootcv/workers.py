@@ -3,7 +3,7 @@
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -15,16 +15,41 @@ from .errors import RootCVError, whole_number
 T = TypeVar("T")
 
 
+class _Turns:
+    """Lets `width` jobs run at a time, and the `spare` last ones along with those before them.
+
+    Five folds on two cores then take two and a half rounds, not three with one core idle.
+    """
+
+    def __init__(self, count: int, width: int, spare: int) -> None:
+        self._width, self._last_full = width, count - spare - 1
+        self._finished = 0
+        self._changed = threading.Condition()
+
+    @contextmanager
+    def of(self, index: int) -> Iterator[None]:
+        needed = min(index, self._last_full) - self._width + 1
+        with self._changed:
+            self._changed.wait_for(lambda: self._finished >= needed)
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._finished += 1
+                self._changed.notify_all()
+
+
 @dataclass
 class _Run:
-    """What a job knows of the call that started it."""
+    """What the jobs of one call share."""
 
-    threads: int
+    threads: int = 1
     tick: Callable[[], object] | None = None
+    turns: _Turns | None = None
     stop: threading.Event = field(default_factory=threading.Event)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Run, (1,)  # a worker process has its own core and cannot reach the caller
+        return _Run, ()  # a worker process has its own core and cannot reach the caller
 
 
 _current: ContextVar[_Run | None] = ContextVar("run", default=None)
@@ -61,10 +86,17 @@ def count_workers(n_jobs: int | None) -> int:
     return n_jobs if n_jobs > 0 else max(1, joblib.cpu_count() + 1 + n_jobs)
 
 
+def _on_threads() -> bool:
+    backend, _ = joblib.parallel.get_active_backend(prefer="threads")
+    return bool(getattr(backend, "supports_sharedmem", False))
+
+
 def _job(run: _Run, work: Callable[..., T], index: int, shared: tuple[Any, ...]) -> tuple[int, T]:
     token = _current.set(run)
     try:
-        return index, work(index, *shared)
+        with run.turns.of(index) if run.turns else nullcontext():
+            check_interrupt()
+            return index, work(index, *shared)
     finally:
         _current.reset(token)
 
@@ -86,11 +118,16 @@ def run_jobs(
     """
     workers = count_workers(n_jobs)
     side_by_side = min(workers, count, at_once or count)
+    spare = 0 if at_once else count % side_by_side
+    turns = _Turns(count, side_by_side, spare) if _on_threads() else None
     results: dict[int, T] = {}
     with _progress_bar(progress, label, unit, count * steps) as bar:
-        run = _Run(-(-workers // side_by_side), lambda: bar.update(1))
+        run = _Run(-(-workers // side_by_side), lambda: bar.update(1), turns)
         parallel = joblib.Parallel(
-            side_by_side, prefer="threads", batch_size=1, return_as="generator_unordered"
+            side_by_side + spare if turns else n_jobs or 1,
+            prefer="threads",
+            batch_size=1,
+            return_as="generator_unordered",
         )
         try:
             for index, result in parallel(

@@ -29,6 +29,7 @@ GROUP_SIZE = BINS * GROUP * 2
 # Summing this many cells at a time keeps float32 accurate on millions of events.
 CHUNK = 4096
 _AHEAD = 16
+_CACHE_BYTES = 1 << 19
 LIST_SIZE = CHUNK + 64 + _AHEAD + 8
 
 _SET_BITS = np.argsort(
@@ -88,10 +89,12 @@ def _list_cells(mask: Array, word: int, stop: int, sparse: bool, cells: Array) -
 def _add_cells(
     rows: Array, first: int, width: int, pairs: Array, cells: Array, count: int, sums: Array
 ) -> None:
+    uncached = rows.size > _CACHE_BYTES
     for i in range(count):
-        coming = np.int64(cells[np.uint64(i + _AHEAD)])
-        prefetch(rows, coming * rows.shape[1] + first + width - 1)
-        prefetch(pairs, 2 * coming)
+        if uncached:
+            coming = np.int64(cells[np.uint64(i + _AHEAD)])
+            prefetch(rows, coming * rows.shape[1] + first + width - 1)
+            prefetch(pairs, 2 * coming)
         cell = cells[i]
         pair = load2(pairs, 2 * np.int64(cell))
         for j in range(GROUP):
@@ -120,8 +123,10 @@ def fill_histogram(
         word, count = _list_cells(mask, word, stop, sparse, cells)
         for first in range(0, rows.shape[1], GROUP):
             width = min(GROUP, rows.shape[1] - first)
-            if width == GROUP:
+            if width == GROUP:  # a constant width compiles to a tighter loop
                 _add_cells(rows, first, GROUP, pairs, cells, count, sums)
+            elif width == 4:
+                _add_cells(rows, first, 4, pairs, cells, count, sums)
             else:
                 _add_cells(rows, first, width, pairs, cells, count, sums)
             base = first // GROUP * GROUP_SIZE

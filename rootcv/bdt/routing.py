@@ -11,7 +11,16 @@ import numpy as np
 
 from ..arrays import Array
 from .jit import inlined, kernel
-from .simd import full_like, load16, load256, store, where, widen_to_float64
+from .simd import (
+    full_like,
+    load16,
+    load256,
+    look_up,
+    store,
+    where,
+    widen_to_float64,
+    widen_to_uint32,
+)
 
 BLOCK = 256
 LEAF, COLUMN, BIN = range(3)
@@ -39,8 +48,15 @@ def _route(
         above = load256(columns, splits[s, COLUMN] * columns.shape[1] + start) >= splits[s, BIN]
         leaf = where((leaf == splits[s, LEAF]) & above, s + 1, leaf)
     store(leaves, 0, leaf)
-    for i in range(BLOCK):
-        out[i] = values[leaves[i]]
+    if len(splits) < 16:
+        for s in range(len(splits) + 1):
+            out[s] = values[s]
+        table = load16(out, 0)
+        for i in range(0, BLOCK, 16):
+            store(out, i, look_up(table, widen_to_uint32(load16(leaves, i))))
+    else:
+        for i in range(BLOCK):
+            out[i] = values[leaves[i]]
 
 
 @kernel

@@ -103,6 +103,21 @@ def bits(_: Any, mask: Any) -> Any:
     return types.uint64(mask), build
 
 
+@intrinsic
+def look_up(_: Any, table: Any, indices: Any) -> Any:
+    """`table[indices]`, which is one instruction on processors with wide permutes."""
+    found = Vector(table.dtype, indices.lanes)
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        out = context.get_value_type(found)(ir.Undefined)
+        for lane in map(_I32, range(indices.lanes)):
+            element = builder.extract_element(args[0], builder.extract_element(args[1], lane))
+            out = builder.insert_element(out, element, lane)
+        return out
+
+    return found(table, indices), build
+
+
 def _converter(dtype: Any, instruction: str) -> Any:
     @intrinsic
     def convert(_: Any, vector: Any) -> Any:
