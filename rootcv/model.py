@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from .arrays import Array
+from .dataset import Dataset
 from .folds import Folds
 from .provenance import Recipe
 
@@ -17,6 +19,13 @@ class Model:
     folds: Folds
     variables: list[str]
     recipe: Recipe
+
+    @classmethod
+    def trained(
+        cls, name: str, classifiers: Sequence[Any], folds: Folds, data: Dataset, fold: Array
+    ) -> "Model":
+        """The model that a cross-validation of `data` made."""
+        return cls(name, classifiers, folds, data.variables, data.recipe)
 
     def __repr__(self) -> str:
         return f"<Model {self.name!r}: {self.folds}, {len(self.variables)} variables>"

@@ -152,7 +152,7 @@ def validate(
         train_metrics=train_metrics,
         negative_weights=study.policy,
         notes=(*describe_policy(data, study.policy), *remarks),
-        model=Model(name, fitted, study.folds, data.variables, data.recipe),
+        model=Model.trained(name, fitted, study.folds, data, fold),
     )
 
 
