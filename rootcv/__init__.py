@@ -8,6 +8,7 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from . import metrics
     from .bdt.estimator import BDT
+    from .classifiers.svm import SVM
     from .dataset import Dataset
     from .errors import RootCVError, RootCVWarning
     from .folds import Folds
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "BDT",
+    "SVM",
     "CVResult",
     "Dataset",
     "Folds",
@@ -42,6 +44,7 @@ __all__ = [
 # Names load on first use, since numba, scikit-learn and uproot take seconds to import.
 _HOMES = {
     "BDT": "bdt.estimator",
+    "SVM": "classifiers.svm",
     "CVResult": "validation.result",
     "Dataset": "dataset",
     "Folds": "folds",

@@ -8,6 +8,12 @@ from .space import Range
 
 BDT_LENGTHS = Range(1, 2000, log=True, integer=True)
 
+_TREES = Range(30, 600, log=True)
+_RATE = Range(0.01, 0.3, log=True)
+_LEAVES = Range(4, 128, log=True)
+_LEAF_EVENTS = Range(5, 500, log=True)
+_COST = Range(0.03, 100.0, log=True)
+
 _SPACES: dict[str, dict[str, Any]] = {
     "BDT": {
         "max_depth": Range(2, 8),
@@ -15,6 +21,47 @@ _SPACES: dict[str, dict[str, Any]] = {
         "min_leaf_fraction": Range(0.001, 0.1, log=True),
         "subsample": Range(0.4, 1.0),
     },
+    "XGBClassifier": {
+        "n_estimators": _TREES,
+        "max_depth": Range(2, 8),
+        "learning_rate": _RATE,
+        "min_child_weight": Range(0.5, 200.0, log=True),
+        "subsample": Range(0.4, 1.0),
+    },
+    "LGBMClassifier": {
+        "n_estimators": _TREES,
+        "num_leaves": _LEAVES,
+        "learning_rate": _RATE,
+        "min_child_samples": _LEAF_EVENTS,
+    },
+    "HistGradientBoostingClassifier": {
+        "max_iter": _TREES,
+        "max_leaf_nodes": _LEAVES,
+        "learning_rate": _RATE,
+        "min_samples_leaf": _LEAF_EVENTS,
+    },
+    "GradientBoostingClassifier": {
+        "n_estimators": _TREES,
+        "max_depth": Range(2, 6),
+        "learning_rate": _RATE,
+        "min_samples_leaf": _LEAF_EVENTS,
+    },
+    "AdaBoostClassifier": {"n_estimators": _TREES, "learning_rate": Range(0.05, 1.5, log=True)},
+    # Random forests and extra trees.
+    "ForestClassifier": {
+        "max_features": Range(0.1, 1.0),
+        "min_samples_leaf": Range(1, 200, log=True),
+    },
+    "DecisionTreeClassifier": {"max_depth": Range(2, 12), "min_samples_leaf": _LEAF_EVENTS},
+    "MLPClassifier": {
+        "hidden_layer_sizes": [(32,), (64,), (32, 32), (64, 64), (128, 64)],
+        "alpha": Range(1e-5, 1.0, log=True),
+        "learning_rate_init": Range(3e-4, 3e-2, log=True),
+    },
+    "LogisticRegression": {"C": Range(1e-3, 1e3, log=True)},
+    "KNeighborsClassifier": {"n_neighbors": Range(3, 100, log=True)},
+    "SVC": {"C": _COST},
+    "SVM": {"C": _COST},
 }
 
 
@@ -30,4 +77,17 @@ def default_space(classifier: Any, variables: list[str]) -> dict[str, Any]:
     space = dict(_SPACES[kind])
     if kind == "BDT" and last.boost == "ada":
         space["learning_rate"] = Range(0.05, 1.0, log=True)
+    if kind in ("SVM", "SVC"):
+        space |= _kernel_space(last.kernel, variables)
     return {prefix + name: values for name, values in space.items()}
+
+
+def _kernel_space(kernel: str, variables: list[str]) -> dict[str, Range]:
+    """Squared distances grow with the number of scaled variables, so γ must fall with it."""
+    unit = 1 / len(variables)
+    widths = Range(0.03 * unit, 10 * unit, log=True)
+    if kernel == "multigauss":
+        return {f"gamma[{name}]": widths for name in variables}
+    if kernel == "poly":
+        return {"gamma": Range(0.03 * unit, unit, log=True), "degree": Range(2, 5)}
+    return {} if kernel == "linear" else {"gamma": widths}

@@ -15,6 +15,8 @@ from ..validation.result import CVResult
 from .held_out import HeldOut
 from .space import Axis, Range, Space, jsonable, restored
 
+_OF_THE_CROSS_VALIDATION = ("overtraining", "importance", "sculpting", "cut_scan")
+
 
 @dataclass(frozen=True)
 class Trial:
@@ -87,6 +89,22 @@ class TuneResult:
         from ..io.write import write_result
 
         return write_result(self.cv, self, path, overwrite)
+
+    def report(self, path: PathLike, overwrite: bool = False) -> Path:
+        """Write one self-contained HTML page: verdicts, plots and settings."""
+        from ..plots.report import write_report
+
+        return write_report(self, path, overwrite=overwrite)
+
+    def __getattr__(self, name: str) -> Any:
+        if name in _OF_THE_CROSS_VALIDATION:
+            return getattr(self.cv, name)
+        raise AttributeError(f"A TuneResult has no {name!r}; its `.cv` has the scores and metrics.")
+
+    def _repr_html_(self) -> str:
+        from ..plots.html import tune_html
+
+        return tune_html(self)
 
     def __repr__(self) -> str:
         return str(self)
