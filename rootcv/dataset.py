@@ -50,6 +50,11 @@ class Dataset:
     def __str__(self) -> str:
         return summarise(self)
 
+    def _repr_html_(self) -> str:
+        from .plots.html import dataset_html
+
+        return dataset_html(self)
+
     @cached_property
     def groups(self) -> Array | None:
         """A number 0, 1, ... shared by the rows of one event; None if each row is its own."""
@@ -66,6 +71,30 @@ class Dataset:
             spectators={name: pick(column) for name, column in self.spectators.items()},
             **{name: pick(getattr(self, name)) for name in _COLUMNS},
         )
+
+    def to_dataframe(self) -> Any:
+        """A pandas DataFrame: variables, spectators, `is_signal`, weights, event id and origin.
+
+        A column whose name is taken already gets a trailing underscore.
+        """
+        import pandas
+
+        own = {
+            "is_signal": self.y.astype(bool),
+            "weight": self.weight,
+            "train_weight": self.train_weight,
+            "event_id": self.event_id,
+            "sample": pandas.Categorical.from_codes(self.sample, [s.name for s in self.samples]),
+            "file": pandas.Categorical.from_codes(self.file, list(map(str, self.sources))),
+            "entry": self.entry,
+        }
+        columns = dict(zip(self.variables, self.X.T, strict=True))
+        for name, column in [*self.spectators.items(), *own.items()]:
+            while name in columns:
+                name += "_"
+            if column is not None:
+                columns[name] = column
+        return pandas.DataFrame(columns)
 
     def describe(self) -> dict[str, Any]:
         """Everything but the per-event arrays, as a dict that `json.dumps` takes."""

@@ -1,6 +1,7 @@
 """What `print(data)` shows."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
@@ -11,28 +12,37 @@ from .text import table
 if TYPE_CHECKING:
     from .dataset import Dataset
 
+Table: TypeAlias = tuple[list[str], list[list[str]]]
+
 _BLOCK = 1 << 16  # rows looked at together, so that no mask is the size of X
 
 
 def summarise(data: "Dataset") -> str:
     """A table of samples, a table of variables, and the notes."""
-    notes = list(data.notes)
+    tables = table(*sample_table(data)), table(*variable_table(data))
+    return "\n\n".join(filter(None, [repr(data).strip("<>"), *tables, "\n".join(notes(data))]))
+
+
+def notes(data: "Dataset") -> list[str]:
+    """What the tables do not show, a sentence each."""
+    found = list(data.notes)
     if data.groups is not None:
-        notes.append(
+        found.append(
             f"The {len(data)} rows are {data.groups.max() + 1} events; "
             "rows with the same event id or origin share a fold."
         )
-    parts = [repr(data).strip("<>"), _samples(data), _variables(data), "\n".join(notes)]
-    return "\n\n".join(filter(None, parts))
+    return found
 
 
-def _samples(data: "Dataset") -> str:
+def sample_table(data: "Dataset") -> Table:
+    """The header, and a row for each sample."""
+
     def total(values: Array | None) -> Array:
         return np.bincount(data.sample, values, len(data.samples))
 
     used, yields = total(None), total(data.weight)
     squares, negative = total(data.weight**2), total(data.weight < 0)
-    return table(
+    return _as_text(
         ["sample", "class", "read", "selected", "used", "yield", "effective", "negative"],
         (
             [
@@ -50,7 +60,8 @@ def _samples(data: "Dataset") -> str:
     )
 
 
-def _variables(data: "Dataset") -> str:
+def variable_table(data: "Dataset") -> Table:
+    """The header, and a row for each variable."""
     n = len(data.variables)
     missing, infinite = np.zeros(n, int), np.zeros(n, int)
     low, high = np.full(n, np.nan), np.full(n, np.nan)
@@ -60,11 +71,27 @@ def _variables(data: "Dataset") -> str:
         infinite += np.isinf(block).sum(axis=1)
         low = np.fmin(low, np.fmin.reduce(block, axis=1))
         high = np.fmax(high, np.fmax.reduce(block, axis=1))
+    guarded = [
+        sum(s.guarded.get(formula, 0) for s in data.samples) for formula in data.recipe.variables
+    ]
     remarks = np.where(np.isnan(low), "all missing", np.where(low == high, "constant", ""))
-    return table(
-        ["variable", "min", "max", "missing", "infinite", ""],
+    return _as_text(
+        ["variable", "min", "max", "missing", "infinite", "guarded", ""],
         (
-            [name, f"{low[i]:.6g}", f"{high[i]:.6g}", missing[i], infinite[i], remarks[i]]
+            [
+                name,
+                f"{low[i]:.6g}",
+                f"{high[i]:.6g}",
+                missing[i],
+                infinite[i],
+                guarded[i],
+                remarks[i],
+            ]
             for i, name in enumerate(data.variables)
         ),
     )
+
+
+def _as_text(header: list[str], rows: Iterable[Iterable[object]]) -> Table:
+    # A formula may have been typed over several lines.
+    return header, [[" ".join(str(cell).split()) for cell in row] for row in rows]

@@ -1,5 +1,6 @@
 """Where a dataset's rows came from, in a form that JSON can hold."""
 
+import json
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -33,6 +34,8 @@ class SampleInfo:
     scale: float = 1.0
     train_weight: str | float | None = None
     rescale: float = 1.0  # gives the drawn events the yield of the selected ones
+    undecided: int = 0  # entries that failed because a cut had no value
+    guarded: dict[str, int] = field(default_factory=dict)  # formula -> events that hit a guard
 
     @classmethod
     def from_json(cls, record: dict[str, Any]) -> "SampleInfo":
@@ -46,15 +49,19 @@ class Recipe:
 
     variables: tuple[str, ...]  # one formula per column of X
     event_id: str | None = None
-    aliases: dict[str, str] = field(default_factory=dict)
+    aliases: dict[str, str] = field(default_factory=dict)  # the same in every training tree
     missing: dict[str, tuple[float, ...]] = field(default_factory=dict)  # formula -> sentinels
+    varying: dict[str, tuple[str, ...]] = field(default_factory=dict)  # alias -> its definitions
 
     def to_json(self) -> dict[str, Any]:
         """A dict that `json.dumps` takes."""
-        missing = {formula: list(values) for formula, values in self.missing.items()}
-        return asdict(self) | {"variables": list(self.variables), "missing": missing}
+        return json.loads(json.dumps(asdict(self)))
 
     @classmethod
     def from_json(cls, record: dict[str, Any]) -> "Recipe":
-        missing = {formula: tuple(values) for formula, values in record["missing"].items()}
-        return cls(tuple(record["variables"]), record["event_id"], dict(record["aliases"]), missing)
+        missing, varying = (
+            {key: tuple(values) for key, values in record[name].items()}
+            for name in ("missing", "varying")
+        )
+        variables, aliases = tuple(record["variables"]), dict(record["aliases"])
+        return cls(variables, record["event_id"], aliases, missing, varying)

@@ -79,7 +79,7 @@ class Collector:
         formulas += [self._recipe.event_id] if self._recipe.event_id else []
         for file in process.files:
             with self._survey.tree(file) as tree:
-                for chunk in stream(tree, formulas):
+                for chunk in stream(tree, None, formulas):
                     yield file, tree.weight, chunk
 
     def _claim(self, process: Process, file: int, chunk: Chunk, rows: Array) -> None:
@@ -109,9 +109,9 @@ class Collector:
             columns["train_weight"].extend(n)[:] = _train_weight(process, chunk, rows)
         if formula := self._recipe.event_id:
             what = f"The event id {formula!r} of {chunk.source} (event_id=False uses none)"
-            columns["event_id"].append(exact_ids(chunk.values[formula][pick], what))
+            columns["event_id"].append(exact_ids(chunk.values(formula, pick), what))
         for name, buffer in self._spectators.items():
-            buffer.append(chunk.values[name][pick])
+            buffer.append(chunk.values(name, pick))
 
 
 def count_selected(survey: Survey, process: Process) -> int:
@@ -121,7 +121,7 @@ def count_selected(survey: Survey, process: Process) -> int:
     count = 0
     for file in process.files:
         with survey.tree(file) as tree:
-            for chunk in stream(tree, process.cuts):
+            for chunk in stream(tree, None, process.cuts):
                 count += int(np.count_nonzero(chunk.passing(process.cuts)))
     return count
 
@@ -130,7 +130,7 @@ def _product(chunk: Chunk, rows: Array, formulas: tuple[str, ...], constant: flo
     weight = np.full(len(rows), constant)
     with np.errstate(over="ignore", invalid="ignore"):
         for formula in formulas:
-            weight *= chunk.values[formula][rows]
+            weight *= chunk.values(formula, rows)
     bad = np.flatnonzero(~np.isfinite(weight))
     if len(bad):
         raise RootCVError(

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..errors import RootCVError, suggest
+from ..events import exact_ids
 from ..provenance import Recipe, Source
 from .tree import Tree
 
@@ -41,13 +42,23 @@ class Chunk:
 
     source: Source
     entries: range
-    values: dict[str, Array]
+    arrays: dict[str, Array]
+
+    def values(self, formula: str, rows: Array | slice = slice(None)) -> Array:
+        return np.asarray(self.arrays[formula])[rows]
+
+    def raw(self, name: str) -> Array:
+        return self.arrays[name]
+
+    def event_ids(self, recipe: Recipe, rows: Array | slice) -> Array | None:
+        what = f"The event id of {self.source}"
+        return exact_ids(self.values(recipe.event_id, rows), what) if recipe.event_id else None
 
     def passing(self, cuts: Iterable[str]) -> Array:
         """A mask of the entries where every cut is non-zero and not missing."""
         mask = np.ones(len(self.entries), bool)
         for cut in cuts:
-            values = self.values[cut]
+            values = self.values(cut)
             if values.dtype.kind == "f":
                 values = np.where(np.isnan(values), 0, values)
                 fractional = np.flatnonzero(values != np.trunc(values))
@@ -61,7 +72,7 @@ class Chunk:
 
     def fill(self, X: Array, recipe: Recipe, rows: Array | slice) -> None:
         """Write the variables of `rows` into the float32 matrix `X`, sentinels as NaN."""
-        columns = [self.values[formula][rows] for formula in recipe.variables]
+        columns = [self.values(formula, rows) for formula in recipe.variables]
         with np.errstate(over="ignore"):  # too large for float32 is infinite, and counted as such
             for start in range(0, len(X), _BLOCK):
                 block = X[start : start + _BLOCK]
@@ -75,10 +86,15 @@ class Chunk:
         return f"at entry {self.entries[row]} of {self.source}"
 
 
-def stream(tree: Tree, formulas: Iterable[str]) -> Iterator[Chunk]:
-    """Every entry of `tree` in order, a chunk at a time, reading only the branches used."""
-    columns = {formula: column(tree, formula) for formula in formulas}
-    branches = {name for each in columns.values() for name in each.branches}
-    for entries, arrays in tree.chunks(branches):
-        values = {formula: each.evaluate(arrays) for formula, each in columns.items()}
-        yield Chunk(tree.source, entries, values)
+def check(
+    tree: Tree, recipe: Recipe | None, formulas: Iterable[str] = (), raw: Iterable[str] = ()
+) -> set[str]:
+    wanted = [*formulas, *([*recipe.variables, *filter(None, [recipe.event_id])] if recipe else [])]
+    return {name for formula in wanted for name in column(tree, formula).branches} | set(raw)
+
+
+def stream(
+    tree: Tree, recipe: Recipe | None, formulas: Iterable[str] = (), raw: Iterable[str] = ()
+) -> Iterator[Chunk]:
+    for entries, arrays in tree.chunks(check(tree, recipe, formulas, raw)):
+        yield Chunk(tree.source, entries, arrays)

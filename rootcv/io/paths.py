@@ -3,15 +3,38 @@
 import glob
 import os
 import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+import fsspec
 
 from ..errors import RootCVError, suggest
 
 
+@dataclass(frozen=True)
+class Location:
+    """Where one tree is, and what its sample adds to it."""
+
+    path: str  # resolved, or a URL
+    tree: str | None = None  # None for the file's only tree
+    friends: tuple[tuple[str | None, "Location"], ...] = ()  # each with the prefix given to it
+    aliases: Mapping[str, str] = field(default_factory=dict, hash=False)
+
+
+def is_url(text: str) -> bool:
+    return re.match(r"[A-Za-z][\w+.-]+://", text) is not None
+
+
 def split_tree(text: str) -> tuple[str, str | None]:
     """The file and tree of "file.root:tree". Colons inside a path stay where they are."""
-    if re.match(r"[A-Za-z][\w+.-]+://", text):
-        raise RootCVError(f"Cannot read {text}: URLs are not supported yet. Copy the file first.")
+    if is_url(text):
+        # Ports and access tokens have colons too, so here the file must end in .root.
+        url = re.fullmatch(r"(.+://.*/.*\.root(?:\.\d+)?):([^:?]*)", text)
+        return (url[1], url[2] or None) if url else (text, None)
     drive, rest = os.path.splitdrive(text)
     file, colon, tree = rest.rpartition(":")
     if not colon or tree.endswith(".root") or _matches(text):
@@ -19,19 +42,45 @@ def split_tree(text: str) -> tuple[str, str | None]:
     return drive + file, tree or None
 
 
-def expand(pattern: str) -> list[Path]:
+def expand(pattern: str) -> list[str]:
     """The resolved files that a path or glob stands for: at least one, in sorted order."""
+    if pattern.startswith("file://"):
+        pattern = url2pathname(urlsplit(pattern).path)
+    elif is_url(pattern):
+        return _remote_matches(pattern)
     paths = _matches(pattern)
     for path in paths:
         if path.is_dir():
             raise RootCVError(f"{path} is a directory. For its files, use {path / '*.root'}.")
     if paths:
-        return [path.resolve() for path in paths]
+        return [str(path.resolve()) for path in paths]
     wanted = _home(pattern)
     fault = "No file matches" if glob.has_magic(pattern) else "There is no file"
     nearby = sorted(path.name for path in _matches(f"{glob.escape(str(wanted.parent))}/*.root"))
     hint = f" {suggest(wanted.name, nearby)}" if nearby else ""
     raise RootCVError(f"{fault} {wanted.absolute()}.{hint}")
+
+
+def _remote_matches(url: str) -> list[str]:
+    if "*" not in urlsplit(url).path:
+        return [url]
+    with reading(url):
+        system, pattern = fsspec.url_to_fs(url)
+        found = sorted(map(system.unstrip_protocol, system.glob(pattern)))
+    if not found:
+        raise RootCVError(f"No file matches {url}.")
+    return found
+
+
+@contextmanager
+def reading(what: object) -> Iterator[None]:
+    """Name the file in whatever goes wrong while it is read."""
+    try:
+        yield
+    except (RootCVError, MemoryError):
+        raise
+    except Exception as error:  # damage surfaces as any kind of error, from any codec
+        raise RootCVError(f"Cannot read {what}: {error}") from error
 
 
 def _matches(pattern: str) -> list[Path]:

@@ -3,21 +3,22 @@
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass
-from pathlib import Path
 from typing import Any, TypeAlias
 
 from ..atomic import PathLike
 from ..errors import RootCVError, real_number
-from .paths import expand, split_tree
+from .paths import Location, expand, split_tree
 
 
 @dataclass(frozen=True)
 class Sample:
     """The trees of one process.
 
-    `files` is a path or glob, or a list of them; each may end in `:tree`. `tree` may be left out
+    `files` is a path, glob or URL, or a list of them; each may end in `:tree`. `tree` may be left out
     if a file has only one. `cut` selects entries, `weight` and `scale` multiply into each event's
-    weight, and `train_weight` (a branch or a number) is a further factor for training alone.
+    weight, and `train_weight` (a formula or a number) is a further factor for training alone.
+    `friends` are trees with more branches for the same entries, each with one file for each of
+    `files`; a dict gives them prefixes. `aliases` maps names to formulas.
     """
 
     files: PathLike | Iterable[PathLike]
@@ -35,11 +36,11 @@ class Sample:
         files = tuple(_listed(self.files))
         if not files or not all(isinstance(file, str | os.PathLike) for file in files):
             raise RootCVError(f"A Sample needs a path or a list of paths, not {self.files!r}.")
-        if self.friends or self.aliases:
-            raise RootCVError("Friend trees and aliases are not supported yet.")
         checked: dict[str, Any] = {
             "files": tuple(map(os.fspath, files)),
             "scale": real_number("scale", self.scale),
+            "friends": _friends(self.friends),
+            "aliases": _aliases(self.aliases),
         }
         for option in ("tree", "name", "cut", "weight"):
             checked[option] = optional_text(option, getattr(self, option))
@@ -52,7 +53,7 @@ class Sample:
         for option, value in checked.items():
             object.__setattr__(self, option, value)
 
-    def locate(self) -> list[tuple[Path, str | None]]:
+    def locate(self) -> list[Location]:
         """Each file, with the tree named for it. Globs are expanded in sorted order."""
         found = []
         for text in _listed(self.files):
@@ -60,7 +61,22 @@ class Sample:
             if tree and self.tree and tree != self.tree:
                 raise RootCVError(f"{text!r} names the tree {tree!r}, but tree={self.tree!r}.")
             found += [(path, tree or self.tree) for path in expand(pattern)]
-        return found
+        friends: list[list[tuple[str | None, Location]]] = [[] for _ in found]
+        named = isinstance(self.friends, Mapping)
+        for prefix, friend in self.friends.items() if named else ((None, f) for f in self.friends):
+            theirs = friend.locate()
+            if len(theirs) != len(found):
+                raise RootCVError(
+                    f"The friend {', '.join(friend.files)} has {len(theirs)} files, but "
+                    f"{', '.join(_listed(self.files))} has {len(found)}. They are paired in order. "
+                    "For one friend in several files, use a glob or friends=Sample([...])."
+                )
+            for of_file, location in zip(friends, theirs, strict=True):
+                of_file.append((prefix, location))
+        return [
+            Location(path, tree, tuple(of_file), self.aliases or {})
+            for (path, tree), of_file in zip(found, friends, strict=True)
+        ]
 
 
 Samples: TypeAlias = Sample | PathLike | Iterable[Sample | PathLike]
@@ -82,6 +98,28 @@ def optional_text(option: str, value: object) -> str | None:
         hint = " For a constant factor, use Sample(scale=...)." if option == "weight" else ""
         raise RootCVError(f"{option} must be a string, not {value!r}.{hint}")
     return value if value and value.strip() else None
+
+
+def _friends(given: Any) -> tuple[Sample, ...] | dict[str, Sample]:
+    def friend(item: Any) -> Sample:
+        sample = item if isinstance(item, Sample) else Sample(item)
+        if sample != Sample(sample.files, sample.tree):
+            raise RootCVError("A friend has only files and a tree; give the rest to its sample.")
+        return sample
+
+    if isinstance(given, Mapping):
+        return {str(prefix): friend(item) for prefix, item in given.items()}
+    return () if given is None else tuple(map(friend, _listed(given)))
+
+
+def _aliases(given: Any) -> dict[str, str] | None:
+    if given is None:
+        return None
+    if not isinstance(given, Mapping) or not all(
+        isinstance(text, str) and text.strip() for pair in given.items() for text in pair
+    ):
+        raise RootCVError(f"aliases must be a dict from names to formulas, not {given!r}.")
+    return dict(given)
 
 
 def _listed(given: Any) -> list[Any]:

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from ..errors import RootCVError
 from ..provenance import CLASS_NAMES, Source
 from .columns import column
+from .paths import Location
 from .sample import Sample
 from .tree import Tree, open_tree
 
@@ -53,9 +53,9 @@ class Survey(ExitStack):
     def add(self, process: Process, formulas: Iterable[str]) -> None:
         """Check the trees of `process` and fill in its `files`."""
         formulas = [*formulas, *process.formulas]
-        for path, name in process.sample.locate():
+        for location in process.sample.locate():
             with ExitStack() as stack:
-                tree = stack.enter_context(open_tree(path, name))
+                tree = stack.enter_context(open_tree(location))
                 for formula in formulas:
                     column(tree, formula)
                 file = self._index.setdefault(tree.identity, len(self.sources))
@@ -75,7 +75,7 @@ class Survey(ExitStack):
             yield self._open[file]
             return
         source = self.sources[file]
-        with open_tree(Path(source.path), source.tree) as tree:
+        with open_tree(Location(source.path, source.tree)) as tree:
             if tree.source != source:
                 raise RootCVError(f"{source} changed while it was being loaded.")
             yield tree

@@ -12,7 +12,8 @@ from joblib import cpu_count
 
 from ..arrays import Array
 from ..errors import RootCVError, suggest
-from ..provenance import Source
+from ..provenance import Recipe, Source
+from .paths import Location
 
 CHUNK_ENTRIES = 200_000
 _TREE_CLASSES = ("TTree", "TNtuple", "TNtupleD", "ROOT::RNTuple", "ROOT::Experimental::RNTuple")
@@ -43,6 +44,9 @@ class Tree:
                 return "is a list of leaves, not one number per event"
         return f"holds {branch.typename}, not one number per event"
 
+    def empty(self, name: str) -> Any:
+        return self.branches[name][0].array(entry_stop=0)
+
     def chunks(self, names: Collection[str]) -> Iterator[tuple[range, dict[str, Array]]]:
         """Consecutive ranges of entries, each with its values of the named branches."""
         entries = range(self.source.entries)
@@ -54,7 +58,8 @@ class Tree:
             arrays = self._tree.iterate(
                 filter_branch=lambda branch: branch.name in names,
                 step_size=CHUNK_ENTRIES,
-                library="np",
+                library="ak",
+                how=dict,
                 decompression_executor=threads,
             )
             for span, chunk in zip(spans, arrays, strict=True):
@@ -65,8 +70,9 @@ class Tree:
 
 
 @contextmanager
-def open_tree(path: Path, name: str | None) -> Iterator[Tree]:
-    """The tree `name` of a file, or its only tree."""
+def open_tree(location: Location, recipe: Recipe | None = None) -> Iterator[Tree]:
+    """The tree at `location`."""
+    path, name = Path(location.path), location.tree
     with ExitStack() as stack:
         with _reading(path):
             # An open stream, because uproot reads meaning into the colons of a path.
@@ -81,6 +87,11 @@ def open_tree(path: Path, name: str | None) -> Iterator[Tree]:
             found = file.root_directory[name]
             tree = Tree(found, Source(str(path), name, str(file.uuid), found.num_entries), size)
         yield tree
+
+
+def tree_names(path: str) -> list[str]:
+    with _reading(path), uproot.open(Path(path)) as file:
+        return [key for key, kind in file.classnames(cycle=False).items() if kind in _TREE_CLASSES]
 
 
 def _find(directory: Any, path: Path, name: str | None) -> str:
