@@ -1,15 +1,24 @@
 """What a cross-validation found."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..arrays import Array
 from ..atomic import PathLike
 from ..dataset import Dataset
 from ..folds import Folds
 from ..metrics import Metric, working_point
+from ..metrics.discovery import MIN_BACKGROUND
 from ..model import Model
 from ..text import paragraphs, table
+
+if TYPE_CHECKING:
+    from ..diagnostics.cuts import CutScan
+    from ..diagnostics.importance import Importance
+    from ..diagnostics.overtraining import Overtraining
+    from ..diagnostics.sculpting import Sculpting
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -58,11 +67,71 @@ class CVResult:
         data = self.data
         return working_point(data.y, self.scores, data.weight, self.fold, data.groups, **point)
 
+    def overtraining(self, *, bins: int = 40) -> "Overtraining":
+        """Do the models treat their training events differently? `bins` is for the plot alone."""
+        from ..diagnostics.overtraining import overtraining
+
+        return overtraining(self, bins)
+
+    def importance(
+        self,
+        *,
+        repeats: int = 1,
+        max_events: int | None = 100_000,
+        seed: int = 0,
+        n_jobs: int | None = -1,
+    ) -> "Importance":
+        """Rank the variables by the ROC integral lost when each is shuffled in held-out events.
+
+        Beyond `max_events`, a seeded subsample is used; None means all events.
+        """
+        from ..diagnostics.importance import importance
+
+        return importance(self, repeats, max_events, seed, n_jobs)
+
+    def sculpting(
+        self,
+        spectator: str,
+        *,
+        efficiencies: Sequence[float] = (0.5, 0.2, 0.05),
+        bins: int | Sequence[float] = 20,
+    ) -> "Sculpting":
+        """Does a cut on the score change the background's shape in a spectator or variable?
+
+        The cuts keep the background `efficiencies`. `bins`, a number or edges, is for the plot.
+        """
+        from ..diagnostics.sculpting import sculpting
+
+        return sculpting(self, spectator, efficiencies, bins)
+
+    def cut_scan(
+        self, fom: str = "Asimov", *, scale: float = 1.0, min_background: float = MIN_BACKGROUND
+    ) -> "CutScan":
+        """Find the cut of highest significance, "Asimov" or "SOverSqrtSPlusB".
+
+        Yields are sums of weights times `scale`. A cut must leave `min_background` effective
+        background events.
+        """
+        from ..diagnostics.cuts import cut_scan
+
+        return cut_scan(self, fom, scale, min_background)
+
+    def report(self, path: PathLike, overwrite: bool = False) -> Path:
+        """Write the verdicts, plots and settings as one self-contained HTML page."""
+        from ..plots.report import write_report
+
+        return write_report(self, path, overwrite=overwrite)
+
     def write(self, path: PathLike, overwrite: bool = False) -> Path:
         """Save everything to a ROOT file, which `rootcv.read` opens again."""
         from ..io.write import write_result
 
         return write_result(self, None, path, overwrite)
+
+    def _repr_html_(self) -> str:
+        from ..plots.html import cv_html
+
+        return cv_html(self)
 
     def __repr__(self) -> str:
         return str(self)

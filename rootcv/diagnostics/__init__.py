@@ -1,0 +1,1 @@
+"""Answers, with uncertainties, to the questions that a review of a classifier asks."""

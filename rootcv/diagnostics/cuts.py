@@ -1,0 +1,248 @@
+"""Where to cut on the score, and what significance to expect there."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Array
+from ..errors import RootCVError, real_number, suggest
+from ..metrics import Ranking, discovery, standard_error
+from ..validation.result import CVResult
+from .counting import Histogram, Rows, effective
+from .diagnostic import Diagnostic, Table
+
+Formula = Callable[[Array, Array], Array]
+_FORMULAS: dict[str, Formula] = {
+    "Asimov": discovery.asimov,
+    "SOverSqrtSPlusB": discovery.s_over_sqrt_s_plus_b,
+}
+_LABELS = {"Asimov": "Asimov significance", "SOverSqrtSPlusB": "S/√(S+B)"}
+_POINTS = 200  # kept of the scan, for each of three spacings
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class CutScan(Diagnostic):
+    """Yields and significances of `score >= cut`.
+
+    Attributes
+    ----------
+    cuts
+        A few hundred rising cuts; `cuts[best]` is the best of all distinct scores. The arrays from
+        `signal_efficiency` to `asimov` follow them. Significances are NaN below the floor.
+    significance, significance_error
+        The figure to quote: each fold is cut where the other folds do best, at `fold_cuts`.
+    fold_signal_efficiency, fold_background_efficiency
+        Of each fold at `best_cut`.
+    """
+
+    name: str
+    fom: str
+    min_background: float
+    cuts: Array
+    best: int
+    signal_efficiency: Array
+    background_efficiency: Array
+    signal_yield: Array
+    background_yield: Array
+    effective_background: Array
+    s_over_sqrt_s_plus_b: Array
+    asimov: Array
+    significance: float
+    significance_error: float
+    fold_cuts: Array
+    fold_signal_efficiency: Histogram
+    fold_background_efficiency: Histogram
+
+    @property
+    def best_cut(self) -> float:
+        return float(self.cuts[self.best])
+
+    @property
+    def fom_label(self) -> str:
+        return _LABELS[self.fom]
+
+    @property
+    def peak_significance(self) -> float:
+        """The scan's maximum. It was selected, so it is too high: quote `significance`."""
+        return float(
+            (self.asimov if self.fom == "Asimov" else self.s_over_sqrt_s_plus_b)[self.best]
+        )
+
+    @property
+    def flagged(self) -> bool:
+        """Whether the best cut is close to the floor, so that simulation limits the result."""
+        thin = self.effective_background[self.best] < 2 * self.min_background
+        return bool(thin) or math.isnan(self.significance)
+
+    @property
+    def title(self) -> str:
+        return f"Cut scan of {self.name}"
+
+    @property
+    def verdict(self) -> str:
+        best = self.best
+        quoted = f"{self.significance:.4g} ± {self.significance_error:.2g}"
+        if math.isnan(self.significance):
+            quoted = "undefined, since no positive background passes"
+        verdict = (
+            f"Cut at {self.name} >= {self.best_cut:.6g}, which keeps "
+            f"{100 * self.signal_efficiency[best]:.3g}% of the signal and "
+            f"{100 * self.background_efficiency[best]:.3g}% of the background. "
+            f"The cross-fitted {self.fom_label} is {quoted} "
+            f"(the scan's own peak, {self.peak_significance:.4g}, is optimistic)."
+        )
+        if self.flagged:
+            verdict += (
+                f" Only {self.effective_background[best]:.0f} effective background events pass "
+                f"(the floor is {self.min_background:g}): more simulated background would help."
+            )
+        return verdict
+
+    def table(self) -> Table:
+        """The best cut among round signal efficiencies."""
+        targets = np.array([1, 0.9, 0.7, 0.5, 0.3, 0.1])
+        nearest = np.abs(self.signal_efficiency - targets[:, None]).argmin(axis=1)
+        columns = {
+            "signal eff.": self.signal_efficiency,
+            "background eff.": self.background_efficiency,
+            "S": self.signal_yield,
+            "B": self.background_yield,
+            "S/√(S+B)": self.s_over_sqrt_s_plus_b,
+            "Asimov": self.asimov,
+        }
+        rows = [
+            [
+                f"{self.cuts[i]:.4g}{' (best)' * (i == self.best)}",
+                *(_cell(column[i]) for column in columns.values()),
+            ]
+            for i in sorted({*nearest.tolist(), self.best})
+        ]
+        return ["cut", *columns], rows
+
+
+def _cell(value: float) -> str:
+    if math.isnan(value):
+        return "below floor"
+    return f"{value:.0f}" if 1e4 <= value < 1e9 else f"{value:.4g}"
+
+
+class _Scan:
+    """The events by falling score, to be summed above every distinct score."""
+
+    def __init__(self, result: CVResult, scale: float, floor: float) -> None:
+        ranking = Ranking(result.data.y, result.scores, result.data.weight)
+        self.cuts, self._floor = ranking.cuts, floor
+        self._totals = scale * np.array([[ranking.signal_total], [ranking.background_total]])
+        self._fold = result.fold[ranking.order]
+        self._cell = ranking.spread(np.arange(len(self.cuts)))
+        rows = Rows.of(result.data, ranking.order)
+        background = Rows(rows.weight * ~ranking.is_signal, rows.groups)
+        self._steps = (
+            rows.weight * ranking.is_signal,
+            background.weight,
+            background.variance_steps(),
+        )
+        self._sums = self._above(slice(None))
+
+    def _above(self, rows: Array | slice) -> Array:
+        cell = self._cell[rows]
+        sums = [np.bincount(cell, steps[rows], len(self.cuts)) for steps in self._steps]
+        return np.cumsum(sums, axis=1)
+
+    def yields(self, without: int | None = None) -> tuple[Array, Array, Array]:
+        """S, B and effective background at each cut. The other folds stand in for one left out."""
+        sums = self._sums if without is None else self._above(np.flatnonzero(self._fold != without))
+        signal, background = sums[:2] * (self._totals / sums[:2, -1:])
+        return signal, background, effective(sums[1], sums[2])
+
+    def significance(
+        self, formula: Formula, signal: Array, background: Array, left: Array
+    ) -> Array:
+        """NaN below the floor, except for the last cut, which keeps everything."""
+        allowed = (left >= self._floor - 1e-9) & (background > 0)
+        allowed[-1] = True
+        values = np.full(len(signal), np.nan)
+        values[allowed] = formula(np.maximum(signal[allowed], 0), background[allowed])
+        return values
+
+    def best(self, formula: Formula, without: int | None = None) -> int:
+        return int(np.nanargmax(self.significance(formula, *self.yields(without))))
+
+
+def cut_scan(result: CVResult, fom: str, scale: float, min_background: float) -> CutScan:
+    names = {name.lower(): name for name in _FORMULAS}
+    if str(fom).lower() not in names:
+        raise RootCVError(f"Unknown fom {fom!r} for a cut scan. {suggest(fom, _FORMULAS)}")
+    fom = names[fom.lower()]
+    scale = real_number("scale", scale, above=0)
+    min_background = real_number("min_background", min_background, at_least=0)
+    data, k, formula = result.data, result.folds.k, _FORMULAS[fom]
+
+    scan = _Scan(result, scale, min_background)
+    best = scan.best(formula)
+    fold_cuts = scan.cuts[[scan.best(formula, without=i) for i in range(k)]]
+    significance, error = _counted(result, result.scores >= fold_cuts[result.fold], formula, scale)
+
+    whole = scan.yields()
+    kept = _spaced(scan.cuts, best)
+    signal, background, left = (array[kept] for array in whole)
+    passed = result.scores >= scan.cuts[best]
+    by_fold = [
+        Rows.of(data, rows).efficiency(passed[rows], result.fold[rows], k)
+        for rows in (data.y == 0, data.y == 1)
+    ]
+    counts = scale == 1 and bool((data.weight == 1).all())
+    note = "The events are unweighted, so S and B count simulated events: give expected yields."
+    return CutScan(
+        name=result.name,
+        fom=fom,
+        min_background=min_background,
+        cuts=scan.cuts[kept],
+        best=int(np.flatnonzero(kept == best)[0]),
+        signal_efficiency=signal / signal[0],
+        background_efficiency=background / background[0],
+        signal_yield=signal,
+        background_yield=background,
+        effective_background=left,
+        s_over_sqrt_s_plus_b=scan.significance(discovery.s_over_sqrt_s_plus_b, *whole)[kept],
+        asimov=scan.significance(discovery.asimov, *whole)[kept],
+        significance=significance,
+        significance_error=error,
+        fold_cuts=fold_cuts,
+        fold_signal_efficiency=by_fold[1],
+        fold_background_efficiency=by_fold[0],
+        notes=(note,) if counts else (),
+    )
+
+
+def _spaced(cuts: Array, best: int) -> Array:
+    """Positions in the falling `cuts`, last first: even in score, in rank, and in its logarithm."""
+    count = len(cuts)
+    positions = [
+        count - 1 - cuts[::-1].searchsorted(np.linspace(cuts[-1], cuts[0], _POINTS)),
+        np.linspace(0, count - 1, _POINTS).round(),
+        np.geomspace(1, count, _POINTS).round() - 1,
+        np.array([best]),
+    ]
+    return np.unique(np.concatenate(positions).astype(np.intp).clip(0, count - 1))[::-1]
+
+
+def _counted(
+    result: CVResult, passed: Array, formula: Formula, scale: float
+) -> tuple[float, float]:
+    """The significance of the events that passed, and its error from their finite number."""
+    data = result.data
+    weight = data.weight * passed * scale
+    background, signal = np.bincount(data.y, weight, 2)
+    if background <= 0:
+        return math.nan, math.nan
+    if signal <= 0:
+        return 0.0, 0.0
+    step = 1e-4
+    value, *moved = formula(
+        signal * np.array([1, 1, 1 + step]), background * np.array([1, 1 + step, 1])
+    )
+    slopes = (np.array(moved) - value) / (step * np.array([background, signal]))
+    return float(value), standard_error(weight * slopes[data.y], data.groups)

@@ -1,0 +1,61 @@
+"""What every diagnostic's result has in common."""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+from ..text import paragraphs, table
+
+LEVEL = 0.05  # the highest rate of false alarms that a verdict may have
+
+Table = tuple[list[str], list[list[str]]]
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Diagnostic(ABC):
+    """A table with a verdict in words. All of it is plain text."""
+
+    notes: tuple[str, ...] = ()
+
+    @property
+    @abstractmethod
+    def title(self) -> str:
+        """What was examined."""
+
+    @property
+    @abstractmethod
+    def verdict(self) -> str:
+        """The answer, in a sentence or two."""
+
+    @property
+    @abstractmethod
+    def flagged(self) -> bool:
+        """Whether the verdict reports a finding."""
+
+    @abstractmethod
+    def table(self) -> Table:
+        """The header and the rows."""
+
+    def __str__(self) -> str:
+        return paragraphs(self.title, table(*self.table()), [self.verdict, *self.notes])
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    def _repr_html_(self) -> str:
+        from ..plots.html import diagnostic_html
+
+        return diagnostic_html(self)
+
+
+def p_text(p_value: float) -> str:
+    """A p-value for a table. Far tails of an approximation deserve no digits."""
+    if math.isnan(p_value):
+        return "not tested"
+    return "< 1e-06" if p_value < 1e-6 else f"{p_value:.2g}"
+
+
+def p_clause(p_value: float) -> str:
+    """A p-value for a sentence."""
+    text = p_text(p_value)
+    return f"p {text}" if text.startswith("<") else f"p = {text}"

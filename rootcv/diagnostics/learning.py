@@ -1,0 +1,207 @@
+"""Performance against the number of training events."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array
+from ..classifiers import adapter
+from ..dataset import Dataset
+from ..errors import RootCVError, whole_number
+from ..folds import Folds
+from ..metrics import Metric, inputs, measure, summarise
+from ..validation.loop import Study, score_name
+from ..weights import describe_policy, training_weights
+from ..workers import run_jobs
+from .diagnostic import LEVEL, Diagnostic, Table, p_clause
+from .paired import Difference, Measured, definition_of, direction, fold_rows, metric_label
+
+_FEWEST = 25  # training events of a class at the smallest default size
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class LearningCurve(Diagnostic):
+    """A metric against the size of the training sets; the held-out events stay the same.
+
+    Attributes
+    ----------
+    fractions, sizes
+        The share of each fold's training events that was used, and their mean number.
+    test
+        The held-out `Metric` at each size.
+    train_per_fold
+        The metric on the events trained on, sizes × folds.
+    gain
+        The held-out metric at the last size minus that at the one before.
+    """
+
+    name: str
+    metric: str
+    fractions: Array
+    sizes: Array
+    test: tuple[Metric, ...]
+    train_per_fold: Array
+    gain: Difference
+
+    @property
+    def test_mean(self) -> Array:
+        return np.array([metric.mean for metric in self.test])
+
+    @property
+    def test_error(self) -> Array:
+        return np.array([metric.error for metric in self.test])
+
+    @property
+    def train_mean(self) -> Array:
+        return self.train_per_fold.mean(axis=1)
+
+    @property
+    def train_std(self) -> Array:
+        return self.train_per_fold.std(axis=1, ddof=1)
+
+    @property
+    def flagged(self) -> bool:
+        """Whether the curve is still improving at its end."""
+        return self.gain.p_value < LEVEL and direction(self.metric) * self.gain.value > 0
+
+    @property
+    def title(self) -> str:
+        return f"Learning curve of {self.name}"
+
+    @property
+    def verdict(self) -> str:
+        step = (
+            f"going from {self.sizes[-2]:.0f} to {self.sizes[-1]:.0f} training events changed the "
+            f"held-out {metric_label(self.metric)} by {self.gain}, {p_clause(self.gain.p_value)}"
+        )
+        if self.flagged:
+            return f"More simulation would help: {step}."
+        return f"No significant gain from more simulation: {step}."
+
+    def table(self) -> Table:
+        rows = [
+            [f"{size:.0f}", f"{fraction:.3g}", str(test), f"{train:.4f}"]
+            for size, fraction, test, train in zip(
+                self.sizes, self.fractions, self.test, self.train_mean, strict=True
+            )
+        ]
+        held_out = f"held-out {metric_label(self.metric)}"
+        return ["training events", "fraction", held_out, "training"], rows
+
+
+@dataclass(frozen=True)
+class _Fit:
+    size: int
+    threshold: float
+    scores: Array  # of the held-out fold
+    test: dict[str, float]
+    train: dict[str, float]
+
+
+def learning_curve(
+    classifier: Any,
+    data: Dataset,
+    folds: int | Folds = 5,
+    *,
+    fractions: Sequence[float] | None = None,
+    metric: str = "roc_integral",
+    seed: int = 0,
+    name: str | None = None,
+    negative_weights: str = "auto",
+    n_jobs: int | None = -1,
+    progress: bool | None = None,
+) -> LearningCurve:
+    """Cross-validate on growing parts of the training events: would more simulation help?
+
+    `fractions` are the parts, by default 1/16, 1/8 … 1; each holds the smaller ones, and `seed`
+    draws them. `metric` is a key of `.metrics`. The rest is as for `cross_validate`.
+    """
+    study = Study.of(classifier, data, folds, negative_weights)
+    name, k = score_name(name, classifier), study.folds.k
+    definition_of(metric)
+    shares = _fractions(fractions, data, k)
+    place = _places(data, whole_number("seed", seed, 0))
+    with adapter.one_thread(classifier):
+        fits = run_jobs(
+            _fit,
+            len(shares) * k,
+            study,
+            classifier,
+            shares,
+            place,
+            n_jobs=n_jobs,
+            progress=progress,
+            label=name,
+            unit="fit",
+            at_once=study.at_once(classifier),
+        )
+    by_size = [fits[start : start + k] for start in range(0, len(fits), k)]
+    threshold, held_out = fits[0].threshold, np.concatenate(fold_rows(study.fold))
+    scores = np.empty((len(shares), len(data)))
+    test = []
+    for of_size, row in zip(by_size, scores, strict=True):
+        row[held_out] = np.concatenate([fit.scores for fit in of_size])
+        events = data.y, row, data.weight, study.fold, data.groups
+        test.append(summarise([fit.test for fit in of_size], *events, threshold)[metric])
+
+    fold = None if test[-1].uses_pooled or test[-2].uses_pooled else study.fold
+    how = definition_of(metric, threshold)
+    last, before = (Measured.of(test[i], how, data, scores[i], fold) for i in (-1, -2))
+    return LearningCurve(
+        name=name,
+        metric=metric,
+        fractions=shares,
+        sizes=np.array([np.mean([fit.size for fit in of_size]) for of_size in by_size]),
+        test=tuple(test),
+        train_per_fold=np.array([[fit.train[metric] for fit in of_size] for of_size in by_size]),
+        gain=last.minus(before, data.groups),
+        notes=tuple(describe_policy(data, study.policy)),
+    )
+
+
+def _fractions(fractions: Sequence[float] | None, data: Dataset, k: int) -> Array:
+    if fractions is None:
+        shares = 0.5 ** np.arange(4, -1, -1)
+        rarer = np.bincount(data.y).min() * (k - 1) / k
+        return shares[(shares * rarer >= _FEWEST) | (shares >= 0.5)]
+    shares = np.unique(inputs.column("fractions", np.atleast_1d(fractions))).astype(np.float64)
+    if len(shares) < 2 or shares[0] <= 0 or shares[-1] > 1:
+        raise RootCVError(
+            f"fractions must be two or more numbers above 0 and at most 1, not {fractions!r}."
+        )
+    return shares
+
+
+def _places(data: Dataset, seed: int) -> Array:
+    """A random number in (0, 1) for each row: shared within an event, evenly spread in a sample."""
+    groups = np.arange(len(data)) if data.groups is None else data.groups
+    stratum = np.empty(int(groups.max()) + 1, np.int32)
+    stratum[groups] = 2 * data.sample.astype(np.int32) + data.y
+    rng = np.random.default_rng(seed)
+    place = np.empty(len(stratum))
+    for one in np.unique(stratum):
+        events = np.flatnonzero(stratum == one)
+        place[events] = (rng.permutation(len(events)) + 0.5) / len(events)
+    return place[groups]
+
+
+def _fit(job: int, study: Study, classifier: Any, shares: Array, place: Array) -> _Fit:
+    step, i = divmod(job, study.folds.k)
+    data, held_out = study.data, study.fold == i
+    training = ~held_out & (place < shares[step])
+    where = f"fold {i} at fraction {shares[step]:g}"
+    weight = training_weights(data, training, study.policy, where)
+    scored = np.flatnonzero(held_out | training)
+    with adapter.one_thread(classifier):
+        fitted, scores = adapter.fit_and_score(classifier, data.X, data.y, weight, where, scored)
+    threshold, is_test = adapter.threshold(fitted), held_out[scored]
+    try:
+        test, train = (
+            measure(data.y[scored[part]], scores[part], data.weight[scored[part]], threshold)
+            for part in (is_test, ~is_test)
+        )
+    except RootCVError as error:
+        raise RootCVError(f"In {where}: {error} Use larger fractions.") from None
+    return _Fit(np.count_nonzero(training), threshold, scores[is_test], test, train)

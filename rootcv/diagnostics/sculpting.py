@@ -1,0 +1,225 @@
+"""Whether cutting on the score changes the background's shape in another quantity."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import chdtrc, rel_entr
+
+from ..arrays import Array
+from ..dataset import Dataset
+from ..errors import RootCVError, suggest, whole_number
+from ..metrics import Ranking, inputs
+from ..validation.result import CVResult
+from .counting import Histogram, Rows, bin_of
+from .diagnostic import LEVEL, Diagnostic, Table, p_clause, p_text
+
+# The χ² test wants this many effective events in each bin, on either side of the cut.
+_PER_BIN = 10
+_MOST_BINS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class WorkingPoint:
+    """The background that passes `score >= cut`.
+
+    Attributes
+    ----------
+    divergence
+        Jensen-Shannon divergence of passing and failing background: 0 for one shape, 1 for none
+        in common. Like `p_value`, it is NaN if there are too few events.
+    p_value
+        Of a χ² test that the efficiency is flat.
+    efficiency, shape
+        Against the spectator: the background efficiency, and the density of what passes.
+    """
+
+    cut: float
+    background_efficiency: float
+    signal_efficiency: float
+    effective_events: float
+    divergence: float
+    p_value: float
+    efficiency: Histogram
+    shape: Histogram
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Sculpting(Diagnostic):
+    """The background against `spectator`: before any cut (`inclusive`), and at each of `points`."""
+
+    name: str
+    spectator: str
+    edges: Array
+    inclusive: Histogram
+    points: tuple[WorkingPoint, ...]
+
+    @property
+    def _tested(self) -> list[WorkingPoint]:
+        return [point for point in self.points if not math.isnan(point.p_value)]
+
+    @property
+    def p_value(self) -> float:
+        """The smallest p-value times the number of working points tested; NaN if none was."""
+        tested = self._tested
+        return min(len(tested) * min(p.p_value for p in tested), 1.0) if tested else math.nan
+
+    @property
+    def divergence(self) -> float:
+        """The largest of the working points."""
+        return max((point.divergence for point in self._tested), default=math.nan)
+
+    @property
+    def flagged(self) -> bool:
+        return self.p_value < LEVEL
+
+    @property
+    def title(self) -> str:
+        return f"Sculpting of {self.spectator} by {self.name}"
+
+    @property
+    def verdict(self) -> str:
+        if not self._tested:
+            return f"Too few background events to tell whether {self.spectator} is sculpted."
+        if not self.flagged:
+            return (
+                f"No sign that cutting on {self.name} changes the background's shape in "
+                f"{self.spectator} ({p_clause(self.p_value)})."
+            )
+        worst = max(self._tested, key=lambda point: point.divergence)
+        return (
+            f"Cutting on {self.name} sculpts the background in {self.spectator} "
+            f"({p_clause(self.p_value)}): the Jensen-Shannon divergence reaches "
+            f"{worst.divergence:.2g}, at {worst.background_efficiency:.1%} background efficiency."
+        )
+
+    def table(self) -> Table:
+        rows = [
+            [
+                f"{point.background_efficiency:.4f}",
+                f"{point.cut:.4g}",
+                f"{point.signal_efficiency:.4f}",
+                f"{point.effective_events:.0f}",
+                "" if math.isnan(point.divergence) else f"{point.divergence:.4f}",
+                p_text(point.p_value),
+            ]
+            for point in self.points
+        ]
+        header = ["background eff.", "cut", "signal eff.", "effective events", "JS divergence"]
+        return [*header, "p-value"], rows
+
+
+def sculpting(
+    result: CVResult, spectator: str, efficiencies: Sequence[float], bins: int | Sequence[float]
+) -> Sculpting:
+    data, targets = result.data, _targets(efficiencies)
+    column = _column(data, spectator)
+    is_background = (data.y == 0) & (data.weight != 0)
+    chosen = np.flatnonzero(is_background & np.isfinite(column))
+    if not data.weight[chosen].sum() > 0 or np.ptp(column[chosen]) == 0:
+        raise RootCVError(
+            f"{spectator!r} is constant or missing in the background: it has no shape."
+        )
+    chosen = chosen[np.argsort(column[chosen])]
+    values, scores, rows = column[chosen], result.scores[chosen], Rows.of(data, chosen)
+    below = np.abs(rows.weight).cumsum() / np.abs(rows.weight).sum()
+    edges = _edges(values, below, bins)
+    shown = bin_of(values, edges)
+    ranking = Ranking(data.y, result.scores, data.weight)
+
+    def working_point(target: float) -> WorkingPoint:
+        index = int(np.abs(ranking.background[1:] - target).argmin())
+        passed = scores >= ranking.cuts[index]
+        passing = rows[passed].effective()
+        n_bins = min(int(min(passing, rows[~passed].effective()) / _PER_BIN), _MOST_BINS)
+        return WorkingPoint(
+            float(ranking.cuts[index]),
+            float(ranking.background[index + 1]),
+            float(ranking.signal[index + 1]),
+            passing,
+            *_flatness(rows, passed, _equal_shares(values, below, n_bins)),
+            rows.efficiency(passed, shown, len(edges) - 1),
+            rows[passed].density(values[passed], edges),
+        )
+
+    missing = np.count_nonzero(is_background) - len(chosen)
+    note = f"{missing} background events have no finite {spectator} and are left out."
+    return Sculpting(
+        name=result.name,
+        spectator=spectator,
+        edges=edges,
+        inclusive=rows.density(values, edges),
+        points=tuple(map(working_point, targets)),
+        notes=(note,) if missing else (),
+    )
+
+
+def _targets(efficiencies: Sequence[float]) -> list[float]:
+    targets = inputs.column("efficiencies", np.atleast_1d(efficiencies)).tolist()
+    if not targets or not all(0 < target < 1 for target in targets):
+        raise RootCVError(f"efficiencies must lie between 0 and 1 (5% is 0.05), not {targets}.")
+    return sorted(set(targets), reverse=True)
+
+
+def _column(data: Dataset, name: str) -> Array:
+    known = [*data.spectators, *data.variables]
+    if not isinstance(name, str):
+        raise RootCVError(f"Give the name of a spectator or variable, not {type(name).__name__}.")
+    if name not in known:
+        raise RootCVError(
+            f"There is no spectator or variable {name!r}. {suggest(name, known)} "
+            "Add spectators with load(..., spectators=[...])."
+        )
+    spectator = data.spectators.get(name)
+    column = data.X[:, data.variables.index(name)] if spectator is None else spectator
+    if column.dtype.kind not in "biuf":
+        raise RootCVError(f"Spectator {name!r} must hold numbers, not {column.dtype}.")
+    return column.astype(np.float64)
+
+
+def _edges(values: Array, below: Array, bins: int | Sequence[float]) -> Array:
+    """The plot's bins: equal ones over the central 99% of sorted `values`, unless given."""
+    if np.ndim(bins):
+        edges = inputs.column("bins", bins).astype(np.float64)
+        if not 2 <= len(edges) <= 1001 or (np.diff(edges) <= 0).any():
+            raise RootCVError("bins must be a number of bins, or 2 to 1001 rising edges.")
+        return edges
+    count = whole_number("bins", bins, 1, 1000)
+    low, high = values[below.searchsorted([0.005, 0.995])]
+    if low == high:
+        low, high = values[0], values[-1]
+    if high - low < count and (values == np.round(values)).all():
+        return np.arange(low - 0.5, high + 1)
+    return np.linspace(low, high, count + 1)
+
+
+def _equal_shares(values: Array, below: Array, n_bins: int) -> Array:
+    """For sorted `values`, up to `n_bins` bins of about equal weight that never part a tie."""
+    starts = np.flatnonzero(np.diff(values)) + 1
+    after = below[starts - 1].searchsorted(np.arange(1, n_bins) / max(n_bins, 1))
+    return np.unique(starts[np.minimum(after, len(starts) - 1)]).searchsorted(
+        np.arange(len(values)), side="right"
+    )
+
+
+def _flatness(rows: Rows, passed: Array, cell: Array) -> tuple[float, float]:
+    """The divergence of passing from failing events, and the p-value of a flat efficiency."""
+    n_bins = int(cell[-1]) + 1
+    if n_bins < 2:
+        return math.nan, math.nan
+    flat, covariance = rows.binned(2 * cell + passed, 2 * n_bins)
+    sums, variances = flat.reshape(n_bins, 2), covariance.diagonal().reshape(n_bins, 2)
+    # A bin that fluctuates down also underestimates its variance: give it at least the expected.
+    expected = np.outer(variances.sum(axis=1), variances.sum(axis=0)) / variances.sum()
+    covariance = covariance + np.diag(np.maximum(expected - variances, 0).ravel())
+
+    share, efficiency = sums.sum(axis=1) / flat.sum(), sums[:, 1].sum() / flat.sum()
+    # Each bin's excess of passing weight, to first order. The last follows from the rest.
+    response = np.kron(np.eye(n_bins) - share[:, None], [-efficiency, 1 - efficiency])[:-1]
+    excess = response @ flat
+    chi2 = excess @ np.linalg.pinv(response @ covariance @ response.T, hermitian=True) @ excess
+
+    shapes = np.maximum(sums, 0) / np.maximum(sums, 0).sum(axis=0)
+    divergence = rel_entr(shapes, shapes.mean(axis=1, keepdims=True)).sum() / math.log(4)
+    return float(divergence), float(chdtrc(n_bins - 1, max(chi2, 0)))
