@@ -69,7 +69,7 @@ def training_weights(data: Dataset, training: Array, policy: Policy, where: str)
     half = np.count_nonzero(weight) / 2
     factors = np.empty(2)
     for label, name in CLASS_NAMES.items():
-        of_class = weight[data.y == label]
+        of_class = weight[training & (data.y == label)]
         total = of_class.sum()
         _require_positive(total, np.abs(of_class).sum(), name, f"the training events of {where}")
         factors[label] = half / total

@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.optimize import minimize
+from scipy.special import huber
 from sklearn.metrics import roc_auc_score
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
-from sklearn.svm import SVC, LinearSVC
+from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from studies import gaussians
 
@@ -44,11 +46,16 @@ def test_missing_infinite_and_constant_values():
     assert cross_validate(SVM(), data, 3).metrics["roc_integral"].mean > 0.99
 
 
-def test_the_large_sample_solver_minimises_the_squared_hinge():
+def test_the_large_sample_solver_minimises_the_smoothed_hinge():
     data = gaussians(2000, shift=2)
     ours = SVM("linear", C=0.1, scaling=None, max_exact=0).fit(data.X, data.y, data.weight)
-    judge = LinearSVC(C=0.1, intercept_scaling=100, tol=1e-9).fit(data.X, data.y, data.weight)
-    assert_allclose(ours.decision_function(data.X), judge.decision_function(data.X), atol=0.01)
+
+    def objective(line):
+        short = np.maximum(1 - (2 * data.y - 1) * (data.X @ line[:3] + line[3]), 0)
+        return line[:3] @ line[:3] / 2 + 0.1 * data.weight @ huber(1, short)
+
+    line = minimize(objective, np.zeros(4)).x
+    assert_allclose(ours.decision_function(data.X), data.X @ line[:3] + line[3], atol=0.01)
 
 
 @pytest.mark.parametrize("kernel", ["rbf", "poly"])

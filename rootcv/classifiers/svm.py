@@ -12,12 +12,12 @@ from ..arrays import Array
 from ..errors import RootCVError, real_number, suggest, whole_number
 from ..workers import check_interrupt
 from .binary import binary_tags, scoring_input, training_input
+from .hinge import minimise_hinge
 from .scaling import SCALINGS, fit_scaling, scaled, variable_of_columns
 
 _KERNELS = {"rbf": "rbf", "multigauss": "rbf", "poly": "poly", "linear": "linear"}
 _VALUES_PER_PIECE = 1 << 19
 _STEPS_PER_EVENT = 50
-_NEWTON_STEPS = 20
 _UNCONVERGED = "The SVM stopped before it converged. A lower C converges sooner."
 
 
@@ -158,28 +158,26 @@ class SVM(ClassifierMixin, BaseEstimator):
             self.basis_, mixing = nystroem.components_, nystroem.normalization_.T
             how = f"used a kernel approximation (Nystroem, {count} components)"
         self.notes_.append(
-            f"With over {self.max_exact} training events, the SVM {how} with the squared hinge loss."
+            f"With over {self.max_exact} training events, the SVM {how} with a smoothed hinge loss."
         )
 
-        # Newton's method: least squares on the events inside the margin, until those stay the same.
-        size = len(self.basis_) + 1
-        normal, right = np.diag(np.r_[np.full(size - 1, 0.5 / self.C), 1e-12]), np.zeros(size)
-        inside, change = np.zeros(len(X)), np.ones(len(X))
-        for _ in range(_NEWTON_STEPS):
-            for direction in (1, -1):
-                for rows in _pieces(np.flatnonzero(change == direction), size):
-                    root = np.sqrt(weight[rows])
-                    part = np.column_stack([features(self._points(X[rows])), np.ones(len(rows))])
-                    part *= root[:, None]
-                    normal += direction * (part.T @ part)
-                    right += direction * ((root * sign[rows]) @ part)
-            inside += change
-            solution = np.linalg.solve(normal, right)
+        def feature_pieces(rows: Array) -> Iterator[tuple[Array, Array]]:
+            for piece in _pieces(rows, len(self.basis_)):
+                yield piece, features(self._points(X[piece]))
+
+        def adopt(solution: Array) -> None:
             self.dual_coef_, self.intercept_ = mixing @ solution[:-1], float(solution[-1])
-            change = (sign * self._scores(X) < 1) - inside
-            if weight @ np.abs(change) <= 0.01 * (weight @ inside):
-                return
-        self.notes_.append(_UNCONVERGED)
+
+        def scores(solution: Array) -> Array:
+            adopt(solution)
+            return self._scores(X)
+
+        solution, converged = minimise_hinge(
+            feature_pieces, scores, len(mixing), sign, weight * self.C
+        )
+        adopt(solution)
+        if not converged:
+            self.notes_.append(_UNCONVERGED)
 
     def _scores(self, X: Array) -> Array:
         scores = np.empty(len(X))
