@@ -1,16 +1,17 @@
 """Nested tuning of the BDT, against LightGBM and Optuna."""
 
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 import rootcv
 from benchmarks import ours
-from benchmarks.datasets import higgs4
+from benchmarks.datasets import higgs4, higgs28
 from benchmarks.peers import optuna_search
 from benchmarks.peers.optuna_search import SPACE, Search
 from benchmarks.registry import Bench, case
-from benchmarks.rows import Row, Target, faster_by, roc_at_least, roc_keeps_up
+from benchmarks.rows import Measurement, Row, Target, faster_by, roc_at_least, roc_keeps_up
 from benchmarks.timing import Contender, race
 
 
@@ -19,6 +20,33 @@ def tune_higgs4(bench: Bench) -> Iterator[Row]:
     """tune() with its defaults, against LightGBM and Optuna (takes minutes)."""
     targets = [faster_by(4), roc_at_least(0.741)]
     yield against_optuna(bench, "Higgs-4", higgs4(bench), Search(), targets)
+
+
+@case
+def tune_higgs28(bench: Bench) -> Iterator[Row]:
+    """The same on 28 variables (takes minutes)."""
+    yield against_optuna(bench, "Higgs-28", higgs28(bench), Search(), [faster_by(2.5)])
+
+
+@case
+def poor_start(bench: Bench) -> Iterator[Row]:
+    """Tuning from a poor classifier, against a good hand-picked one (takes minutes)."""
+    data = higgs4(bench)
+    for poor, good in [
+        (rootcv.BDT(max_depth=1, n_trees=10), rootcv.BDT()),
+        (rootcv.SVM(gamma=100), rootcv.SVM(C=3, gamma=1)),
+    ]:
+        start = time.perf_counter()
+        tuned = rootcv.tune(poor, data, progress=False)
+        middle = time.perf_counter()
+        picked = rootcv.cross_validate(good, data, progress=False)
+        note = f"untuned {tuned.held_out.untuned.mean():.4f}"
+        yield Row(
+            f"Higgs-4, `tune` from `{poor}`",
+            Measurement("rootcv", middle - start, roc=ours.mean_roc(tuned.cv), note=note),
+            [Measurement(f"`{good}`", time.perf_counter() - middle, roc=ours.mean_roc(picked))],
+            [roc_keeps_up(0.003)],
+        )
 
 
 def against_optuna(
