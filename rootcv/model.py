@@ -1,31 +1,165 @@
 """The k trained classifiers and the rule that picks one for an event."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from .arrays import Array
+from .atomic import PathLike
 from .dataset import Dataset
+from .evaluation import Evaluation, evaluate
+from .fold_rule import FoldRule
 from .folds import Folds
-from .provenance import Recipe
+from .prediction import choose_folds, predict, rows_of
+from .provenance import Recipe, Source
+
+if TYPE_CHECKING:
+    from .io.apply import Applied
+    from .io.sample import Samples
+
+_EXAMPLES = 200
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """`classifiers[i]` was trained on all folds but fold i."""
+    """The classifiers of a cross-validation, which score no event that they trained on.
+
+    Where that cannot be ensured a call is refused, unless `assume_new=True` vouches that none of
+    its events was trained on. Events that are recognised all the same still go to their own fold.
+
+    Attributes
+    ----------
+    classifiers
+        `classifiers[i]` was trained on all folds but fold i.
+    recipe
+        The formulas, aliases and sentinels that turn a tree entry into a row.
+    examples
+        A few training rows, on which a stored classifier must repeat its scores.
+    read_from
+        The file that `rootcv.read` found the model in.
+    """
 
     name: str
     classifiers: Sequence[Any]
-    folds: Folds
     variables: list[str]
     recipe: Recipe
+    rule: FoldRule
+    examples: Array
+    read_from: Path | None = None
 
     @classmethod
     def trained(
         cls, name: str, classifiers: Sequence[Any], folds: Folds, data: Dataset, fold: Array
     ) -> "Model":
         """The model that a cross-validation of `data` made."""
-        return cls(name, classifiers, folds, data.variables, data.recipe)
+        examples = data.X[np.linspace(0, len(data) - 1, min(len(data), _EXAMPLES), dtype=int)]
+        rule = FoldRule.of(folds, data, fold)
+        return cls(name, classifiers, list(data.variables), data.recipe, rule, examples)
+
+    @property
+    def folds(self) -> Folds:
+        return self.rule.folds
+
+    @property
+    def sources(self) -> tuple[Source, ...]:
+        """The trees that the training events came from."""
+        return self.rule.sources
+
+    @property
+    def inputs(self) -> list[PathLike]:
+        """The files that scores and exports must never replace."""
+        return [*(source.path for source in self.sources), *filter(None, [self.read_from])]
+
+    def predict(self, X: Any, event_id: Any = None, *, assume_new: bool = False) -> Array:
+        """Each row's score, from one classifier that did not train on it.
+
+        `X` is an array with the columns of `variables` in order; a DataFrame or dict of columns,
+        which are picked by name; or a `Dataset`. A model trained with event ids needs `event_id`.
+        """
+        return predict(self, rows_of(self, X, event_id, assume_new))[0]
+
+    def fold_of(self, X: Any, event_id: Any = None, *, assume_new: bool = False) -> Array:
+        """The fold whose classifier `predict` uses for each row."""
+        return choose_folds(self, rows_of(self, X, event_id, assume_new)).fold
+
+    def evaluate(self, dataset: Dataset, *, assume_new: bool = False) -> Evaluation:
+        """The metrics on an independent sample, which is scored as `predict` scores it."""
+        return evaluate(self, dataset, assume_new)
+
+    def apply(
+        self,
+        source: "Samples",
+        output: PathLike,
+        *,
+        branch: str = "score",
+        cut: str | None = None,
+        keep: str | Iterable[str] = (),
+        trees: str | Iterable[str] | None = None,
+        event_id: str | None = None,
+        assume_new: bool = False,
+        overwrite: bool = False,
+    ) -> "Applied":
+        """Score ROOT files into a friend tree with one row per input entry, in input order.
+
+        Parameters
+        ----------
+        source
+            Anything that `load` takes as a sample.
+        output
+            One file, aligned with the chain of all inputs, or a directory for one file each.
+        branch
+            The name of the score. The fold that gave it is written as `<branch>_fold`.
+        cut
+            Entries that fail it, or the cut of their `Sample`, get the score −999 and fold −1.
+            The cuts of the training are not applied.
+        keep
+            Branches or formulas to write beside the score.
+        trees
+            Names or globs of several trees to score, each into a tree of its own name.
+        event_id
+            The formula of the event id, if it is not that of the training.
+        assume_new
+            Vouch that no event was trained on, where the model cannot tell.
+        overwrite
+            Replace an output that is not from an earlier run on the same input.
+        """
+        from .io.apply import apply
+
+        return apply(
+            self,
+            source,
+            output,
+            branch=branch,
+            cut=cut,
+            keep=keep,
+            trees=trees,
+            event_id=event_id,
+            assume_new=assume_new,
+            overwrite=overwrite,
+        )
+
+    def write(self, path: PathLike, overwrite: bool = False) -> Path:
+        """Save the model alone to a ROOT file, which `rootcv.read` opens again."""
+        from .io.write import write_model_file
+
+        return write_model_file(self, path, overwrite)
+
+    def to_cpp(self, path: PathLike, *, assume_new: bool = False, overwrite: bool = False) -> Any:
+        """Write one C++ header with all forests and the fold rule."""
+        from .cpp.header import write_header
+
+        return write_header(self, path, assume_new=assume_new, overwrite=overwrite)
+
+    def to_tmva(
+        self, directory: PathLike, *, assume_new: bool = False, overwrite: bool = False
+    ) -> Any:
+        """Write weights files for `TMVA::Reader`."""
+        from .tmva.export import write_weights
+
+        return write_weights(self, directory, assume_new=assume_new, overwrite=overwrite)
 
     def __repr__(self) -> str:
         return f"<Model {self.name!r}: {self.folds}, {len(self.variables)} variables>"

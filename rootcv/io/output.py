@@ -21,7 +21,10 @@ def stored_record(file: Any) -> dict[str, Any] | None:
     """The record of an open ROOT file, or None if rootcv did not write it."""
     if file.classnames(cycle=False, recursive=False).get(RECORD) != "TObjString":
         return None
-    record = json.loads(str(file[RECORD]))
+    try:
+        record = json.loads(str(file[RECORD]))
+    except json.JSONDecodeError:
+        return None
     return record if isinstance(record, dict) and "kind" in record else None
 
 
@@ -38,15 +41,16 @@ def check_root_output(
     def objection(existing: Path) -> str | None:
         try:
             with existing.open("rb") as stream, uproot.open(stream) as file:
-                record = stored_record(file)
+                record, uuid = stored_record(file), str(file.file.uuid)
         except Exception:  # whatever cannot be read is not ours to replace
             record = None
-        if record is None:
+        # hadd carries the record of a part over into the merged file.
+        if record is None or record.get("uuid", uuid) != uuid:
             return "rootcv did not write it"
         if record["kind"] != kind:
             return f"is a {record['kind']} file, not a {kind} file"
         if record.get("identity") != identity:
-            return "was made from other input"
+            return "was made from other input (trees= scores several trees into one file)"
         return None
 
     return check_output(path, overwrite=overwrite, objection=objection, inputs=inputs)
@@ -71,4 +75,5 @@ def new_file(
     with replacing(target) as stream, uproot.recreate(stream, compression=_COMPRESSION) as file:
         yield file
         header = {"format": FORMAT_VERSION, "kind": kind, "rootcv": __version__}
-        file[RECORD] = json.dumps({**header, "identity": identity, **(record or {})})
+        origin = {"uuid": str(file.file.uuid), "identity": identity}
+        file[RECORD] = json.dumps({**header, **origin, **(record or {})})

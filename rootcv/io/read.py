@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import uproot
 
 from ..atomic import PathLike
 from ..errors import RootCVError
 from ..folds import Folds
 from ..metrics import Metric
+from ..model import Model
 from ..tuning.result import TuneResult
 from ..validation.result import CVResult
 from .event_tree import read_events
@@ -18,7 +20,7 @@ from .stored_model import read_model
 
 
 def read(path: PathLike) -> Any:
-    """The `CVResult` or `TuneResult` that wrote the file. No code in the file is run."""
+    """The `CVResult`, `TuneResult` or `Model` that wrote the file. No code in the file is run."""
     location = Path(path).expanduser()
     if not location.is_file():
         raise RootCVError(f"There is no file {path}.")
@@ -26,7 +28,7 @@ def read(path: PathLike) -> Any:
         with location.open("rb") as stream, uproot.open(stream) as file:
             if location.stat().st_size < file.file.fEND:
                 raise RootCVError("It is truncated.")
-            return _read(file)
+            return _read(file, location.resolve())
     except RootCVError as error:
         raise RootCVError(f"Cannot read {path}. {error}") from error
     except MemoryError:
@@ -38,7 +40,7 @@ def read(path: PathLike) -> Any:
         ) from error
 
 
-def _read(file: Any) -> CVResult | TuneResult:
+def _read(file: Any, path: Path) -> CVResult | TuneResult | Model:
     record = stored_record(file)
     if record is None:
         raise RootCVError("rootcv did not write it.")
@@ -47,16 +49,21 @@ def _read(file: Any) -> CVResult | TuneResult:
             f"It has format {record['format']}, from rootcv {record['rootcv']}, and this rootcv "
             f"reads formats up to {FORMAT_VERSION}. Upgrade rootcv."
         )
-    if "result" not in record:
-        raise RootCVError(f"It is a {record['kind']} file, which holds no result.")
-    cv = _read_cv(file, record)
+    if record["kind"] not in ("model", "cross-validation", "tuning"):
+        raise RootCVError(f"It is a {record['kind']} file, which holds no result or model.")
+    model = read_model(file, record["model"], path)
+    if record["kind"] == "model":
+        return model
+    cv = _read_cv(file, record, model)
     return cv if record["tuning"] is None else TuneResult.from_json(record["tuning"], cv)
 
 
-def _read_cv(file: Any, record: Mapping[str, Any]) -> CVResult:
+def _read_cv(file: Any, record: Mapping[str, Any], model: Model) -> CVResult:
     data, per_event = read_events(file, record["dataset"], record["branches"])
+    if not np.array_equal(np.unique(per_event["fold"]), np.arange(model.folds.k)):
+        raise RootCVError("The folds of its events are not those of its model.")
     fields = dict(record["result"])
     for key in ("metrics", "train_metrics"):
         fields[key] = {name: Metric.from_json(one) for name, one in fields[key].items()}
     fields |= {"folds": Folds(**fields["folds"]), "notes": tuple(fields["notes"]), **per_event}
-    return CVResult(data=data, model=read_model(file, record["model"]), **fields)
+    return CVResult(data=data, model=model, **fields)

@@ -1,5 +1,7 @@
 """The result file."""
 
+import sys
+import warnings
 from collections.abc import Sequence
 from dataclasses import asdict
 from importlib.metadata import version
@@ -10,7 +12,9 @@ import numpy as np
 
 from ..arrays import Array
 from ..atomic import PathLike
+from ..errors import RootCVError, RootCVWarning
 from ..metrics import roc_curve
+from ..model import Model
 from ..provenance import CLASS_NAMES
 from ..tuning.result import TuneResult
 from ..tuning.space import Range
@@ -18,16 +22,16 @@ from ..validation.result import CVResult
 from .event_tree import branch_names, write_events
 from .objects import graph, histogram, safe_names, write_tree
 from .output import new_file
-from .stored_model import write_model
+from .stored_model import StoredModel
 
 _LIBRARIES = ("numpy", "numba", "scipy", "scikit-learn", "iminuit", "uproot", "awkward")
+_OPTIONAL = ("skops", "xgboost", "lightgbm")
 _GRAPH_POINTS = 10_000
 
 
 def write_result(cv: CVResult, tuned: TuneResult | None, path: PathLike, overwrite: bool) -> Path:
     names = branch_names(cv)
     record = {
-        "libraries": {name: version(name) for name in _LIBRARIES},
         "dataset": cv.data.describe(),
         "branches": names,
         "result": {
@@ -45,6 +49,8 @@ def write_result(cv: CVResult, tuned: TuneResult | None, path: PathLike, overwri
     kind = "cross-validation" if tuned is None else "tuning"
     inputs = [source.path for source in cv.data.sources]
     with new_file(path, kind, overwrite=overwrite, inputs=inputs, record=record) as file:
+        stored = StoredModel.of(cv.model)
+        record |= {"model": stored.write(file), "libraries": _versions()}
         file["summary"] = str(tuned or cv)
         write_events(file, cv, names)
         _write_metrics(file, cv, tuned)
@@ -52,8 +58,26 @@ def write_result(cv: CVResult, tuned: TuneResult | None, path: PathLike, overwri
         _write_score_histograms(file, cv)
         if tuned is not None:
             _write_trials(file, tuned)
-        record["model"] = write_model(file, cv.model)
+    if stored.failure:
+        message = f"{stored.failure} Everything else is in {path}."
+        warnings.warn(message, RootCVWarning, stacklevel=3)
     return Path(path)
+
+
+def write_model_file(model: Model, path: PathLike, overwrite: bool) -> Path:
+    stored = StoredModel.of(model)
+    if stored.failure:
+        raise RootCVError(f"{stored.failure} Nothing was written.")
+    record: dict[str, Any] = {"libraries": _versions()}
+    inputs = [source.path for source in model.sources]
+    with new_file(path, "model", overwrite=overwrite, inputs=inputs, record=record) as file:
+        record["model"] = stored.write(file)
+    return Path(path)
+
+
+def _versions() -> dict[str, str]:
+    loaded = {name: sys.modules[name].__version__ for name in _OPTIONAL if name in sys.modules}
+    return {name: version(name) for name in _LIBRARIES} | loaded
 
 
 def _write_metrics(file: Any, cv: CVResult, tuned: TuneResult | None) -> None:

@@ -1,0 +1,1 @@
+"""Trained classifiers as bytes and back, without pickle."""

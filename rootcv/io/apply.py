@@ -1,0 +1,157 @@
+"""Scoring ROOT files into friend trees, a chunk at a time."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..atomic import PathLike
+from ..errors import RootCVError
+from ..fold_rule import possibly_shifted
+from ..model import Model
+from ..prediction import Rows, predict
+from ..text import paragraphs, table
+from .columns import Chunk, stream
+from .friend_tree import NO_SCORE, FriendLayout
+from .output import check_root_output, new_file
+from .sample import Samples, optional_text
+from .score_plan import Task, chains, input_files, plan_files, plan_tasks
+from .tree import open_tree
+
+
+@dataclass
+class Tally:
+    """What became of the entries of one input tree."""
+
+    source: str
+    output: str
+    entries: int
+    scored: int = 0
+    incomplete: int = 0  # scored with a missing value
+    recognised: int = 0  # as training events; folds by event need not recognise any
+
+
+@dataclass(frozen=True, repr=False)
+class Applied:
+    """What `Model.apply` did: the `files` written, and a `Tally` for each input tree."""
+
+    files: list[Path]
+    trees: list[Tally]
+    notes: list[str]
+
+    def to_json(self) -> dict[str, Any]:
+        """The fields as plain Python values."""
+        return asdict(self) | {"files": list(map(str, self.files))}
+
+    def __repr__(self) -> str:
+        header = ["input", "entries", "scored", f"cut ({NO_SCORE:g})", "missing a value"]
+        rows = [
+            [one.source, one.entries, one.scored, one.entries - one.scored, one.incomplete]
+            for one in self.trees
+        ]
+        first, *more = self.files
+        written = f"{len(self.files)} files in {first.parent}" if more else first
+        return paragraphs(f"Wrote {written}", table(header, rows), self.notes)
+
+
+def apply(
+    model: Model,
+    source: Samples,
+    output: PathLike,
+    *,
+    branch: str,
+    cut: str | None,
+    keep: str | Iterable[str],
+    trees: str | Iterable[str] | None,
+    event_id: str | None,
+    assume_new: bool,
+    overwrite: bool,
+) -> Applied:
+    """See `Model.apply`."""
+    list(model.classifiers)  # raises at once if they could not be stored
+    layout = FriendLayout(branch, keep)
+    cut, event_id = optional_text("cut", cut), optional_text("event_id", event_id)
+    tasks = plan_tasks(model, source, layout, cut, trees, event_id, assume_new)
+    inputs = [*dict.fromkeys(input_files(task.location for task in tasks)), *model.inputs]
+    files = {path: chains(own) for path, own in plan_files(tasks, output).items()}
+    guard: dict[str, Any] = {"overwrite": overwrite, "inputs": inputs}
+    for path, planned in files.items():
+        check_root_output(path, "score", identity=_identity(planned), **guard)
+
+    tallies = []
+    for path, planned in files.items():
+        record: dict[str, Any] = {"model": model.name, "branch": branch, "assume_new": assume_new}
+        with new_file(path, "score", identity=_identity(planned), record=record, **guard) as file:
+            done = []
+            for name, chain in planned.items():
+                tree = layout.make_tree(file, name, f"Scores of {model.name}", chain[0].kept)
+                done += [(t, _score_tree(model, t, layout, tree, path, assume_new)) for t in chain]
+            if not (model.rule.uses_ids or assume_new):
+                _refuse_shifted_copies(model, done)
+            record["inputs"] = [asdict(tally) | {"cuts": task.cuts} for task, tally in done]
+        tallies += [tally for _, tally in done]
+    return Applied(list(files), tallies, _notes(model, tasks, tallies))
+
+
+def _identity(planned: dict[str, list[Task]]) -> dict[str, list[str]]:
+    return {name: [task.location.path for task in chain] for name, chain in planned.items()}
+
+
+def _score_tree(
+    model: Model, task: Task, layout: FriendLayout, friend: Any, path: Path, assume_new: bool
+) -> Tally:
+    tally = Tally(str(task.source), str(path), task.source.entries)
+    formulas, copied = layout.needs(task.kept)
+    with open_tree(task.location, task.recipe) as tree:
+        if tree.source != task.source:
+            raise RootCVError(f"{task.source} changed while it was being scored.")
+        for chunk in stream(tree, task.recipe, [*task.cuts, *formulas], raw=copied):
+            passed = np.flatnonzero(chunk.passing(task.cuts))
+            rows = _rows(chunk, passed, task, assume_new)
+            try:
+                scores, (fold, recognised) = predict(model, rows)
+            except RootCVError as error:
+                raise RootCVError(f"In {task.source}: {error}") from error
+            friend.extend(layout.columns(chunk, task.kept, passed, scores, fold))
+            tally.scored += len(passed)
+            tally.recognised += int(np.count_nonzero(recognised))
+            if (missing := np.isnan(rows.X)).any():
+                tally.incomplete += int(np.count_nonzero(missing.any(axis=1)))
+    return tally
+
+
+def _rows(chunk: Chunk, passed: Any, task: Task, assume_new: bool) -> Rows:
+    X = np.empty((len(passed), len(task.recipe.variables)), np.float32)
+    pick = slice(None) if len(passed) == len(chunk.entries) else passed  # a slice copies nothing
+    chunk.fill(X, task.recipe, pick)
+    origin = None
+    if task.training_file is not None:
+        origin = np.full(len(X), task.training_file), passed + chunk.entries.start
+    return Rows(X, chunk.event_ids(task.recipe, pick), origin, assume_new)
+
+
+def _refuse_shifted_copies(model: Model, done: list[tuple[Task, Tally]]) -> None:
+    """A merged or skimmed training file shows itself only by the rows that were recognised."""
+    trained = {source.tree for source in model.sources}
+    copies = {
+        task.source.path: task.source
+        for task, tally in done
+        if tally.recognised and task.tree_name in trained
+    }
+    for task, tally in done:
+        if tally.scored and task.source.path in copies and task.tree_name not in trained:
+            raise possibly_shifted(task.source, copies[task.source.path])
+
+
+def _notes(model: Model, tasks: list[Task], tallies: list[Tally]) -> list[str]:
+    notes = [
+        f"{task.source} has no event ids, so its rows' values chose their folds."
+        for task in tasks
+        if model.rule.uses_ids and not task.recipe.event_id
+    ]
+    if recognised := sum(tally.recognised for tally in tallies):
+        match = "have the id of a training event" if model.rule.uses_ids else "are training events"
+        notes.append(f"{recognised} entries {match}, and were scored out of fold.")
+    return notes
