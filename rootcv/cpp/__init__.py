@@ -1,0 +1,1 @@
+"""Trained folds as C++ source."""

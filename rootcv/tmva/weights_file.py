@@ -1,0 +1,172 @@
+"""Scoring with a BDT that TMVA trained."""
+
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from ..arrays import Array
+from ..atomic import PathLike
+from ..bdt.forest import Forest
+from ..dataset import Dataset
+from ..errors import RootCVError, RootCVWarning, suggest
+from ..workers import fit_threads
+from .options import truth
+
+_NO_SCORE = -999.0
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TMVAForest:
+    """A BDT from a weights file. `variables` are its expressions in order, `labels` their names."""
+
+    name: str
+    variables: list[str]
+    labels: list[str]
+    forest: Forest
+    scale: float  # from the forest's score in [−1, 1] to TMVA's
+
+    def predict(self, X: Any) -> Array:
+        """What `TMVA::Reader::EvaluateMVA` gives for each row: the score, or −999 for a NaN.
+
+        `X` is an array with the columns of `variables` in order; or a DataFrame, a dict of columns
+        or a `Dataset`, in which they are found by expression or label.
+        """
+        rows = self._rows(X)
+        scores = self.forest.scores(rows, fit_threads()) * self.scale
+        if (has_nan := np.isnan(rows).any(axis=1)).any():
+            message = f"{has_nan.sum()} rows hold a NaN and get the score -999, as in TMVA::Reader."
+            warnings.warn(message, RootCVWarning, stacklevel=2)
+            scores[has_nan] = _NO_SCORE
+        return scores
+
+    def _rows(self, X: Any) -> Array:
+        if isinstance(X, Dataset):
+            names = [*X.recipe.variables, *X.variables]
+            X = dict(zip(names, [*X.X.T, *X.X.T], strict=True))
+        if hasattr(X, "keys"):
+            keys = {str(key).replace(" ", ""): key for key in X.keys()}  # noqa: SIM118
+            columns = []
+            for expression, label in zip(self.variables, self.labels, strict=True):
+                if (key := keys.get(expression, keys.get(label))) is None:
+                    raise RootCVError(f"X lacks {expression!r}. {suggest(expression, keys)}")
+                columns.append(X[key])
+            X = np.column_stack(columns)
+        try:
+            return np.asarray(X, np.float32)
+        except (TypeError, ValueError) as error:
+            raise RootCVError(f"X must hold numbers, one row per event: {error}") from error
+
+    def __repr__(self) -> str:
+        return f"<TMVA BDT {self.name!r}: {len(self.forest)} trees on {', '.join(self.labels)}>"
+
+
+class _Unsupported(Exception):
+    """The file is sound, but we would not give TMVA's scores."""
+
+
+def read_weights(path: PathLike) -> TMVAForest:
+    """The classification BDT in a TMVA weights file (`*.weights.xml`)."""
+    try:
+        setup = ElementTree.parse(Path(path).expanduser()).getroot()
+    except OSError as error:
+        raise RootCVError(f"Cannot read {path}: {error.strerror}.") from error
+    except (ElementTree.ParseError, LookupError, ValueError) as error:
+        raise RootCVError(f"{path} is not a complete XML file: {error}.") from error
+    if setup.tag != "MethodSetup":
+        raise RootCVError(f"{path} is not a TMVA weights file: it has no <MethodSetup>.")
+    try:
+        return _read(setup)
+    except _Unsupported as error:
+        raise RootCVError(f"Cannot score with {path}: {error}.") from None
+    except KeyError as error:
+        raise RootCVError(f"{path} is damaged: it lacks {error}.") from error
+    except (ValueError, OverflowError) as error:
+        raise RootCVError(f"{path} is damaged: {error}") from error
+
+
+def _read(setup: Element) -> TMVAForest:
+    kind, _, name = setup.attrib["Method"].partition("::")
+    if kind == "CrossValidation":
+        raise _Unsupported(
+            "it is a CrossValidation file, which holds no trees. Read the *_fold<n>.weights.xml "
+            "beside it: file n is for the events whose SplitExpr gives n - 1"
+        )
+    if kind != "BDT":
+        raise _Unsupported(f"its method is {kind}, and only a BDT can be read")
+    options = {one.attrib["name"].lower(): one.text or "" for one in setup.iterfind("Options/*")}
+    _check_supported(setup, options)
+    variables = [one.attrib for one in setup.iterfind("Variables/Variable")]
+    trees = setup.findall("Weights/BinaryTree")
+    if not (variables and trees):
+        raise KeyError("Variables" if trees else "BinaryTree")
+
+    boost = options.get("boosttype", "AdaBoost").lower()
+    header = _only(setup, "Weights").attrib
+    if int(header["TreeType"] if "TreeType" in header else header["AnalysisType"]) == 1:
+        leaf_attribute = "res"
+    else:
+        leaf_attribute = "nType" if truth(options.get("useyesnoleaf", "True")) else "purity"
+    leaf, variable, cut, values = zip(*(_tree(one, leaf_attribute) for one in trees), strict=True)
+    norm, scale = None, 1.0
+    if boost != "grad":
+        weights = [float(np.float32(tree.attrib["boostWeight"])) for tree in trees]
+        values = tuple(weight * own for weight, own in zip(weights, values, strict=True))
+        # Negative event weights can take purities, and so the score, out of [−1, 1].
+        norm = float(sum(np.abs(own).max() for own in values))
+        scale = norm / sum(weights) if sum(weights) > np.finfo(float).eps else 0.0
+    forest = Forest(
+        len(variables),
+        norm,
+        np.array(list(map(len, leaf)), np.int32),
+        *map(np.concatenate, (leaf, variable, cut)),
+        np.concatenate(values, dtype=np.float32),
+    )
+    expressions = [one["Expression"] for one in variables]
+    labels = [one.get("Label", one["Expression"]) for one in variables]
+    return TMVAForest(name, expressions, labels, forest, scale)
+
+
+def _check_supported(setup: Element, options: dict[str, str]) -> None:
+    for info in setup.iterfind("GeneralInfo/Info[@name='AnalysisType']"):
+        if info.attrib["value"].lower() != "classification":
+            raise _Unsupported(f"it is for {info.attrib['value']}, not two-class classification")
+    used = [one.attrib["Name"] for one in setup.iterfind("Transformations/Transform")]
+    if used := [name for name in used if name != "Id"]:
+        raise _Unsupported(f"it transforms its variables (VarTransform: {', '.join(used)})")
+    if truth(options.get("dopreselection", "False")):
+        raise _Unsupported("it has preselection cuts (DoPreselection)")
+    if any(int(node.get("NCoef", 0)) for node in setup.iter("Node")):
+        raise _Unsupported("it cuts on sums of variables (UseFisherCuts)")
+
+
+def _only(parent: Element, path: str) -> Element:
+    if (found := parent.find(path)) is None:
+        raise KeyError(path)
+    return found
+
+
+def _tree(tree: Element, leaf_attribute: str) -> tuple[Array, Array, Array, Array]:
+    """The fields of a `bdt.forest.Tree`."""
+    splits: list[tuple[int, int]] = []
+    cuts, values = [], {}
+    pending = [(_only(tree, "Node"), 0)]
+    while pending:
+        node, leaf = pending.pop()
+        if int(node.attrib["nType"]):
+            values[leaf] = float(node.attrib[leaf_attribute])
+            continue
+        splits.append((leaf, int(node.attrib["IVar"])))
+        cuts.append(float(node.attrib["Cut"]))
+        children = {child.get("pos"): child for child in node}
+        if not children.keys() >= {"l", "r"}:
+            raise KeyError("a child of a node")
+        below, above = "lr" if int(node.attrib["cType"]) else "rl"
+        pending += [(children[above], len(splits)), (children[below], leaf)]
+    leaves, variables = np.array(splits, np.int32).reshape(-1, 2).T
+    in_order = np.array([values[leaf] for leaf in range(len(values))], np.float32)
+    return leaves, variables, np.array(cuts, np.float32), in_order.astype(np.float64)
