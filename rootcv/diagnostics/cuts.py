@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Array
-from ..errors import RootCVError, real_number, suggest
+from ..errors import RootCVError, real_number
 from ..metrics import Ranking, discovery, standard_error
+from ..tuning.merit import resolve_fom
 from ..validation.result import CVResult
 from .counting import Histogram, Rows, effective
 from .diagnostic import Diagnostic, Table
@@ -172,10 +173,9 @@ class _Scan:
 
 
 def cut_scan(result: CVResult, fom: str, scale: float, min_background: float) -> CutScan:
-    names = {name.lower(): name for name in _FORMULAS}
-    if str(fom).lower() not in names:
-        raise RootCVError(f"Unknown fom {fom!r} for a cut scan. {suggest(fom, _FORMULAS)}")
-    fom = names[fom.lower()]
+    fom = resolve_fom(fom).name
+    if fom not in _FORMULAS:
+        raise RootCVError(f"A cut scan maximises {' or '.join(map(repr, _FORMULAS))}, not {fom!r}.")
     scale = real_number("scale", scale, above=0)
     min_background = real_number("min_background", min_background, at_least=0)
     data, k, formula = result.data, result.folds.k, _FORMULAS[fom]

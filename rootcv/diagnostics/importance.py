@@ -97,14 +97,15 @@ def importance(
     if max_events is not None and whole_number("max_events", max_events, 1) < len(data):
         quota = max(max_events // (2 * result.folds.k), _FEWEST_PER_CLASS)
 
-    rng = np.random.default_rng(seed)
+    # Spawned streams differ from the one that dealt the folds with the same seed.
+    rng, *streams = np.random.default_rng(seed).spawn(result.folds.k + 1)
     folds = []
     for rows in fold_rows(result.fold):
         parts = [_thinned(rows[data.y[rows] == label], data.weight, quota, rng) for label in (1, 0)]
         kept, weight = map(np.concatenate, zip(*parts, strict=True))
         folds.append((data.X[kept], data.y[kept], weight))
     with adapter.one_thread(classifiers[0]):
-        jobs = run_jobs(_losses, len(folds), classifiers, folds, repeats, seed, n_jobs=n_jobs)
+        jobs = run_jobs(_losses, len(folds), classifiers, folds, streams, repeats, n_jobs=n_jobs)
 
     losses = np.array(jobs)
     order = np.argsort(-losses.mean(axis=0), kind="stable")
@@ -139,10 +140,13 @@ def _draw(sizes: Array, count: int, rng: np.random.Generator) -> Array:
 
 
 def _losses(
-    i: int, classifiers: list[Any], folds: list[tuple[Array, Array, Array]], repeats: int, seed: int
+    i: int,
+    classifiers: list[Any],
+    folds: list[tuple[Array, Array, Array]],
+    streams: list[np.random.Generator],
+    repeats: int,
 ) -> Array:
-    X, y, weight = folds[i]
-    rng = np.random.default_rng([seed, i + 1])
+    (X, y, weight), rng = folds[i], streams[i]
     # Values come from the class-balanced, weighted events, so that the result does not depend on
     # how much of each process was simulated. For equal weights this is a plain permutation.
     sizes = np.abs(weight) / np.bincount(y, np.abs(weight))[y]

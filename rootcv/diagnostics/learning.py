@@ -179,7 +179,8 @@ def _places(data: Dataset, seed: int) -> Array:
     groups = np.arange(len(data)) if data.groups is None else data.groups
     stratum = np.empty(int(groups.max()) + 1, np.int32)
     stratum[groups] = 2 * data.sample.astype(np.int32) + data.y
-    rng = np.random.default_rng(seed)
+    # With the stream that dealt the folds, a small part would lie within one fold.
+    (rng,) = np.random.default_rng(seed).spawn(1)
     place = np.empty(len(stratum))
     for one in np.unique(stratum):
         events = np.flatnonzero(stratum == one)
@@ -204,4 +205,4 @@ def _fit(job: int, study: Study, classifier: Any, shares: Array, place: Array) -
         )
     except RootCVError as error:
         raise RootCVError(f"In {where}: {error} Use larger fractions.") from None
-    return _Fit(np.count_nonzero(training), threshold, scores[is_test], test, train)
+    return _Fit(int(training.sum()), threshold, scores[is_test], test, train)
