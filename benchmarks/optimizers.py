@@ -33,7 +33,7 @@ def tpe(problem: Problem) -> None:
 
     sampler = optuna.samplers.TPESampler(seed=int(problem.random.integers(2**31)))
     study = optuna.create_study(sampler=sampler)
-    study.enqueue_trial(problem.space.at(problem.start))
+    study.enqueue_trial(problem.space.at(problem.start, {}))
     study.optimize(objective)
 
 

@@ -20,7 +20,7 @@ OPTIMIZERS = ["Minuit", "Scan", "FitGA", "Random"]
 
 
 def quick(data, **options):
-    return tune(BDT(10), data, SPACE, **{"folds": 3, "trials": 8} | options)
+    return tune(BDT(10, learning_rate=0.1), data, SPACE, **{"folds": 3, "trials": 8} | options)
 
 
 def test_each_fold_is_judged_with_its_own_parameters():
@@ -33,10 +33,11 @@ def test_each_fold_is_judged_with_its_own_parameters():
         assert_array_equal(
             tuned.cv.scores[rows], cross_validate(BDT(**params), data, 3).scores[rows]
         )
+    assert tuned.trials[0].params["learning_rate"] == 0.1
     assert tuned.best_params in tuned.fold_params
     assert_allclose(tuned.held_out.per_fold, tuned.cv.metrics["roc_integral"].per_fold)
     assert tuned.held_out.error == pytest.approx(tuned.cv.metrics["roc_integral"].error)
-    untuned = cross_validate(BDT(10), data, 3)
+    untuned = cross_validate(BDT(10, learning_rate=0.1), data, 3)
     assert_allclose(tuned.held_out.untuned, untuned.metrics["roc_integral"].per_fold)
 
 

@@ -17,7 +17,7 @@ from .merit import FigureOfMerit, Scored
 from .space import Axis, Range
 
 # A forest stops when this factor more trees has brought less than this relative gain.
-_PATIENCE = 1.4
+_PATIENCE = 1.3
 _LEAST_GAIN = 1e-4
 
 

@@ -61,7 +61,7 @@ class _Search:
     def loss(self, point: Sequence[float] | Array) -> float:
         check_interrupt()
         plan = self._plan
-        params = plan.space.at(np.clip(point, 0, 1).tolist())
+        params = plan.space.at(np.clip(point, 0, 1).tolist(), plan.classifier.get_params())
         key = repr([axis.position(axis.read(params)) for axis in plan.space.axes])
         self._repeats += 1
         if key not in self.trials:

@@ -151,8 +151,14 @@ class Space:
             params[axis.parameter] = (*params.get(axis.parameter, ()), value) if elements else value
         return params
 
-    def at(self, point: Sequence[float]) -> dict[str, Any]:
-        return self.params(map(Axis.value, self.axes, map(float, point)))
+    def at(self, point: Sequence[float], given: Mapping[str, Any]) -> dict[str, Any]:
+        """The parameters at a point. A `given` value stands for the step that it lies in."""
+        values = []
+        for axis, position in zip(self.axes, point, strict=True):
+            value, own = axis.value(float(position)), axis.read(given)
+            place = axis.position(own) if isinstance(value, float) else None
+            values.append(float(own) if place is not None and axis.value(place) == value else value)
+        return self.params(values)
 
     def point(self, params: Mapping[str, Any]) -> list[float]:
         """Where these parameters are; the middle for any that is off its axis."""
