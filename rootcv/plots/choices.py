@@ -1,0 +1,164 @@
+"""Which variables, which cut, which classifier, and how much simulation?"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator, NullFormatter
+
+from ..diagnostics.comparison import Comparison, compare
+from ..diagnostics.cuts import CutScan
+from ..diagnostics.diagnostic import p_clause
+from ..diagnostics.importance import Importance
+from ..diagnostics.learning import LearningCurve
+from ..diagnostics.paired import metric_label
+from ..errors import whole_number
+from ..validation.result import CVResult
+from . import style
+from .subjects import Result, diagnostic_of, wrong_subject
+
+
+def importance(
+    result: Result | Importance, *, top: int | None = 30, ax: Axes | None = None
+) -> Axes:
+    """The ROC integral lost by shuffling each of the `top` variables; None means all."""
+    found = diagnostic_of(result, Importance, CVResult.importance)
+    total = len(found.variables)
+    count = total if top is None else min(whole_number("top", top, 1), total)
+    ax = style.axes(ax, style.rows_size(count))
+    rows, mean = np.arange(count), found.mean[:count]
+    ax.barh(rows, mean, 0.7, color=style.SKY, alpha=0.5)
+    folds = _draw_folds(ax, found.per_fold[:, :count])
+    look = style.points(label="Mean and its uncertainty", zorder=4)
+    means = ax.errorbar(mean, rows, xerr=found.error[:count], **look)
+    ax.plot([0, 0], [-0.5, count], **style.guide())
+    style.name_rows(ax, found.variables[:count])
+    ax.use_sticky_edges = False
+    ax.set_xlabel("ROC integral lost by shuffling")
+    style.round_ticks(ax.xaxis)
+    title = style.plain(found.name, 20) + (f": first {count} of {total}" if count < total else "")
+    style.legend_above(ax, [means, folds], ncols=2, title=title)
+    return ax
+
+
+def _draw_folds(ax: Axes, per_fold: Any) -> Any:
+    """A tick for each fold in each named row."""
+    k, count = np.shape(per_fold)
+    look = style.points(marker="|", color="0.35", markersize=50 * style.em(), label="Single folds")
+    rows = np.tile(np.arange(count), k)
+    return ax.errorbar(np.ravel(per_fold), rows, alpha=style.fold_alpha(k), **look)
+
+
+def cut_scan(result: Result | CutScan, *, ax: Axes | None = None) -> Axes:
+    """Both significances against the cut, and the cross-fitted value at the best cut."""
+    scan = diagnostic_of(result, CutScan, CVResult.cut_scan)
+    ax = style.axes(ax)
+    curves = {"Asimov significance": scan.asimov, "S / √(S + B)": scan.s_over_sqrt_s_plus_b}
+    handles: list[Any] = [
+        ax.plot(scan.cuts, values, label=label, **style.line(2 * number))[0]
+        for number, (label, values) in enumerate(curves.items())
+    ]
+    if np.isfinite(scan.significance):
+        label = f"Cross-fitted: {style.with_error(scan.significance, scan.significance_error)}"
+        look = style.points(color=style.ink(), marker="D", label=label, zorder=4)
+        handles.append(
+            ax.errorbar(scan.best_cut, scan.significance, scan.significance_error, **look)
+        )
+    ax.set(ylabel="Expected significance", ylim=(0, None))
+    return _finish_scan(ax, scan, handles)
+
+
+def cut_efficiencies(result: Result | CutScan, *, ax: Axes | None = None) -> Axes:
+    """Both classes' efficiencies against the cut, with each fold's at the best cut."""
+    scan = diagnostic_of(result, CutScan, CVResult.cut_scan)
+    ax = style.axes(ax)
+    classes = {
+        "Signal": (scan.signal_efficiency, scan.fold_signal_efficiency),
+        "Background": (scan.background_efficiency, scan.fold_background_efficiency),
+    }
+    handles: list[Any] = []
+    for number, (name, (curve, folds)) in enumerate(classes.items()):
+        label = f"{name}: {100 * curve[scan.best]:.3g}%"
+        handles += ax.plot(scan.cuts, curve, label=label, **style.line(number))
+        k = len(folds.values)
+        look = style.points(marker="_", color="0.35", markersize=70 * style.em())
+        look |= {"label": "Single folds", "alpha": style.fold_alpha(k), "zorder": 4}
+        ticks = ax.errorbar(np.full(k, scan.best_cut), folds.values, **look)
+    ax.set(ylabel="Efficiency", ylim=(0, 1.02), yticks=np.linspace(0, 1, 6))
+    return _finish_scan(ax, scan, [*handles, ticks])
+
+
+def _finish_scan(ax: Axes, scan: CutScan, handles: list[Any]) -> Axes:
+    """Mark the best cut, and the cuts that leave too little background to judge."""
+    top = ax.get_ylim()[1]
+    label = f"Best cut: {scan.best_cut:.3g}".replace("-", "−")
+    handles += ax.plot([scan.best_cut] * 2, [0, top], label=label, **style.guide())
+    starved = np.isnan(scan.asimov) & (scan.cuts > scan.best_cut)
+    if starved.any():
+        look: dict[str, Any] = {"color": style.GREY, "alpha": 0.25, "linewidth": 0}
+        label = f"< {scan.min_background:g} bkg. events"
+        handles.append(ax.fill_between(scan.cuts, 0, top, where=starved, label=label, **look))
+    ax.set(xlabel=f"Cut on {style.score_label(scan.name)}", ylim=(0, top))
+    ax.margins(x=0)
+    style.legend_above(ax, handles, ncols=2)
+    return ax
+
+
+def learning_curve(curve: LearningCurve, *, ax: Axes | None = None) -> Axes:
+    """Training and test performance against the number of training events."""
+    if not isinstance(curve, LearningCurve):
+        raise wrong_subject("what rootcv.learning_curve returns", curve)
+    ax = style.axes(ax)
+    train = style.points(1, linestyle="--", label="Training (spread of the folds)")
+    test = style.points(0, linestyle="-", label="Test (uncertainty of the mean)")
+    handles = [
+        ax.errorbar(curve.sizes, curve.train_mean, curve.train_std, **train),
+        ax.errorbar(curve.sizes, curve.test_mean, curve.test_error, **test),
+    ]
+    ax.set(xlabel="Training events per fold", ylabel=metric_label(curve.metric), xscale="log")
+    wide = max(curve.sizes) > 40 * min(curve.sizes)
+    ax.xaxis.set(
+        major_locator=LogLocator(subs=(1,) if wide else (1, 2, 5)),
+        major_formatter="{x:,.0f}",
+        minor_formatter=NullFormatter(),
+    )
+    style.legend_above(ax, handles, loc="upper right", title=style.plain(curve.name))
+    return ax
+
+
+def comparison(results: Comparison | Mapping[str, Result], *, ax: Axes | None = None) -> Axes:
+    """Each classifier's paired difference to the best, with its 95% interval and p-value.
+
+    The classifiers share their events, so their own error bars would overlap misleadingly.
+    """
+    found = compare(results) if isinstance(results, Mapping) else results
+    if not isinstance(found, Comparison):
+        raise wrong_subject("a dict of results, or what rootcv.compare returns", results)
+    best, *others = names = list(found.ranking)
+    ax = style.axes(ax, style.rows_size(2 * len(names)))
+    ax.plot([0, 0], [-0.2, len(names)], **style.guide())
+    ax.errorbar(0, 0, **style.points(color=style.ink(), marker="D"))
+    kinds = {}
+    for row, name in enumerate(others, 1):
+        difference, differs = found.differences[name, best], bool(found.differ(name, best))
+        reach = np.abs(np.subtract(difference.interval, difference.value))[:, None]
+        label = "Worse than the best" if differs else "Not told apart"
+        look = style.points(int(differs), label=label, elinewidth=11 * style.em())
+        kinds[differs] = ax.errorbar(difference.value, row, xerr=reach, **look)
+        ax.annotate(
+            p_clause(found.p_values[name, best]),
+            (difference.value, row),
+            (0, 45 * style.em()),
+            textcoords="offset points",
+            ha="center",
+            fontsize="small",
+            bbox={"facecolor": ax.get_facecolor(), "edgecolor": "none", "pad": 0.5},
+        )
+    values = [style.with_error(found.metrics[n].mean, found.metrics[n].error) for n in names]
+    style.name_rows(ax, names, values)
+    ax.set_xlabel(f"{metric_label(found.metric)}: difference to the best")
+    ax.margins(x=0.15)
+    style.round_ticks(ax.xaxis)
+    style.legend_above(ax, list(kinds.values()), ncols=2, title="Paired 95% intervals")
+    return ax

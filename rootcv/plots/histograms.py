@@ -1,0 +1,101 @@
+"""Weighted histograms of both classes, and how a class is drawn."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
+
+from ..arrays import Array
+from ..dataset import Dataset
+from ..diagnostics.counting import Rows, effective
+from ..errors import whole_number
+from . import style
+
+_BLOCK = 1 << 16
+_ENOUGH_FOR_A_RANGE = 20_000
+_TAIL = 0.005
+
+
+class Shapes(NamedTuple):
+    """Shares of each class's weight. The first index is the class: 0 is background."""
+
+    edges: Array
+    shares: Array
+    errors: Array
+    missing: Array
+    overflows: bool  # whether the outer bins hold values from beyond the edges
+    log: bool
+
+
+def bin_count(bins: int | None, data: Dataset) -> int:
+    """`bins`, or as many as the effective events of the smaller class can fill."""
+    if bins is not None:
+        return whole_number("bins", bins, 1, 1000)
+    events = effective(np.bincount(data.y, data.weight, 2), np.bincount(data.y, data.weight**2, 2))
+    return int(np.clip(2.2 * np.cbrt(events.min()), 10, 50))
+
+
+def bin_edges(values: Array, y: Array, bins: int) -> tuple[Array, bool]:
+    """Bins over all but the far tails of either class, and whether they are logarithmic."""
+    finite = np.isfinite(values)
+    classes = [part for label in (0, 1) if len(part := values[finite & (y == label)])]
+    if not classes:
+        return np.array([0.0, 1.0]), False
+    seen = [part[:: 1 + len(part) // _ENOUGH_FOR_A_RANGE].astype(float) for part in classes]
+    marks = np.array([np.quantile(p, [_TAIL, 0.5, 1 - _TAIL], method="nearest") for p in seen])
+    low, median, high = marks.min(), marks[:, 1].max(), marks.max()
+    whole = max(-low, high) < 1e9 and not any((part % 1).any() for part in seen)
+    if low > 0 and high > 40 * median and not whole:
+        return np.geomspace(low, high, bins + 1), True
+    # A short tail costs little room, and then no bin needs to hold an overflow.
+    least, most = float(min(map(np.min, classes))), float(max(map(np.max, classes)))
+    room = 0.15 * (high - low) or np.inf
+    low, high = least if low - least <= room else low, most if most - high <= room else high
+    if whole and np.spacing(max(-low, high)) < 0.1:
+        width = np.ceil((high - low + 1) / bins)
+        return np.arange(np.floor(low) - 0.5, high + width, width), False
+    margin = 0 if high > low else max(0.5, 1e-3 * abs(low))
+    return np.linspace(low - margin, high + margin, bins + 1), False
+
+
+def class_shapes(values: Array, data: Dataset, bins: int) -> Shapes:
+    """Both classes in one pass. NaN is counted apart, and overflows join the outer bins."""
+    edges, log = bin_edges(values, data.y, bins)
+    bins = len(edges) - 1
+    scale = np.log if log else np.asarray
+    low, high = scale(edges[[0, -1]])
+    # Arithmetic on blocks that fit the cache is several times faster than a search of the edges.
+    cell = np.empty(len(values), np.intp)
+    for start in range(0, len(values), _BLOCK):
+        rows = slice(start, start + _BLOCK)
+        inside = scale(np.clip(values[rows].astype(float), edges[0], edges[-1]))
+        place = np.minimum((inside - low) * (bins / (high - low)), bins - 1)
+        place[np.isnan(place)] = bins
+        cell[rows] = place.astype(np.intp) * 2 + data.y[rows]
+    sums, covariance = Rows(data.weight, data.groups).binned(cell, 2 * (bins + 1))
+    totals, squares = sums.reshape(-1, 2).T, covariance.diagonal().reshape(-1, 2).T
+    norm = np.abs(totals.sum(axis=1, keepdims=True))
+    norm[norm == 0] = 1
+    shares, errors = totals / norm, np.sqrt(squares) / norm
+    overflows = bool((values < edges[0]).any() or (values > edges[-1]).any())
+    return Shapes(edges, shares[:, :-1], errors[:, :-1], shares[:, -1], overflows, log)
+
+
+def centres(edges: Array) -> Array:
+    return (edges[1:] + edges[:-1]) / 2
+
+
+def draw_class(ax: Axes, label: int, edges: Array, heights: Array, errors: Array, name: str) -> Any:
+    """Signal is filled and background hatched, as in TMVA, so that they differ without colour."""
+    colour = style.CLASS_COLOURS[label]
+    width = 8 * style.em()
+    ax.vlines(centres(edges), heights - errors, heights + errors, colour, linewidth=0.7 * width)
+    look: dict[str, Any] = (
+        {"facecolor": to_rgba(colour, 0.3), "edgecolor": colour}
+        if label
+        else {"facecolor": "none", "edgecolor": to_rgba(colour, 0.45), "hatch": "///"}
+    )
+    patch = ax.stairs(heights, edges, fill=True, linewidth=width, label=name, **look)
+    ax.stairs(heights, edges, color=colour, linewidth=width)
+    return patch

@@ -1,0 +1,79 @@
+"""The distributions of the input variables."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from ..arrays import Array
+from ..dataset import Dataset, distinct_names
+from ..errors import RootCVError, suggest
+from ..provenance import CLASS_NAMES
+from . import style
+from .histograms import bin_count, class_shapes, draw_class
+from .subjects import Result, data_of
+
+
+def variable(
+    data: Dataset | Result, name: str, *, bins: int | None = None, ax: Axes | None = None
+) -> Axes:
+    """One variable or spectator for signal and background, each weighted and of unit sum."""
+    data = data_of(data)
+    shapes = class_shapes(_column(data, name), data, bin_count(bins, data))
+    ax = style.axes(ax)
+    handles = []
+    for label, kind in CLASS_NAMES.items():
+        missing = shapes.missing[label]
+        text = kind.capitalize() + (f" ({100 * missing:.3g}% missing)" if missing else "")
+        heights, errors = shapes.shares[label], shapes.errors[label]
+        handles.append(draw_class(ax, label, shapes.edges, heights, errors, text))
+    if shapes.log:
+        ax.set_xscale("log")
+    else:
+        style.round_ticks(ax.xaxis, integer=bool((shapes.edges % 1 == 0.5).all()))
+    ax.set(xlabel=style.plain(name, 32), ylabel="Fraction of events", xlim=shapes.edges[[0, -1]])
+    ax.set_ylim(bottom=None if (shapes.shares < 0).any() else 0)
+    style.legend_above(
+        ax,
+        handles,
+        loc="upper right",
+        ncols=1 if shapes.missing.any() else 2,
+        title="Outer bins include overflow" if shapes.overflows else None,
+        title_fontsize="x-small",
+    )
+    return ax
+
+
+def variables(
+    data: Dataset | Result,
+    names: Iterable[str] | None = None,
+    *,
+    bins: int | None = None,
+    ax: Any = None,
+) -> list[Axes]:
+    """A panel for each of `names`, by default every variable. `ax` holds as many axes."""
+    data = data_of(data)
+    names = data.variables if names is None else distinct_names("names", names)
+    if not names:
+        raise RootCVError("names is empty: there is nothing to draw.")
+    for name in names:
+        _check_name(data, name)
+    bins = bin_count(bins, data)
+    pairs = zip(names, style.panels(ax, len(names)), strict=True)
+    return [variable(data, name, bins=bins, ax=panel) for name, panel in pairs]
+
+
+def _check_name(data: Dataset, name: str) -> None:
+    known = [*data.variables, *data.spectators]
+    if name not in known:
+        raise RootCVError(f"There is no variable or spectator {name!r}. {suggest(name, known)}")
+    if name not in data.variables and data.spectators[name].dtype.kind not in "biuf":
+        raise RootCVError(f"The spectator {name!r} does not hold numbers.")
+
+
+def _column(data: Dataset, name: str) -> Array:
+    _check_name(data, name)
+    if name in data.variables:
+        return np.ascontiguousarray(data.X[:, data.variables.index(name)])
+    return np.asarray(data.spectators[name], float)
