@@ -1,0 +1,1 @@
+"""Seeded studies of how often the diagnostics and errors are right."""
