@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -7,6 +8,7 @@ from studies import gaussians, rescaled
 
 import rootcv
 from rootcv import BDT, RootCVError, cross_validate
+from rootcv.diagnostics.comparison import compare
 
 FORMULAS = {
     "Asimov": lambda s, b: np.sqrt(2 * ((s + b) * np.log(1 + s / b) - s)),
@@ -43,8 +45,11 @@ def brute_force(cv, rows, formula, scale, floor):
 )
 def test_the_scan_matches_brute_force(cv, fom, scale, floor):
     found, formula = cv.cut_scan(fom, scale=scale, min_background=floor), FORMULAS[fom]
-    best = brute_force(cv, cv.fold >= 0, formula, scale, floor)
-    assert (found.best_cut, found.peak_significance) == pytest.approx(best)
+    cut, peak = brute_force(cv, cv.fold >= 0, formula, scale, floor)
+    assert found.peak_significance == pytest.approx(peak)
+    typed = float(re.search(r">= (\S+),", found.verdict)[1])
+    assert typed == found.best_cut
+    np.testing.assert_array_equal(cv.scores.astype(np.float32) >= typed, cv.scores >= cut)
     cuts = np.array([brute_force(cv, cv.fold != i, formula, scale, floor)[0] for i in range(4)])
     np.testing.assert_array_equal(found.fold_cuts, cuts)
     counted = scale * np.array(yields(cv, cv.scores >= cuts[cv.fold]))
@@ -80,7 +85,16 @@ def test_a_cut_held_by_the_floor_is_flagged(cv):
     for floor in 100, 10_000:
         found = cv.cut_scan(min_background=floor)
         assert found.flagged and "more simulated background" in found.verdict
-    assert found.best_cut == cv.scores.min() and "(best)" in str(found)
+    assert found.best_cut < cv.scores.min() and "(best)" in str(found)
+
+
+@pytest.mark.parametrize(("n", "folds"), [(200, 100), (40, 2)])
+def test_tiny_folds_and_two_scores_give_finite_answers(n, folds):
+    data = gaussians(n, shift=1.5, ids=False)
+    stump, deeper = (cross_validate(BDT(trees, max_depth=1), data, folds) for trees in (1, 5))
+    found = stump.overtraining(), stump.importance(), stump.sculpting("a"), stump.cut_scan()
+    for one in (*found, compare({"stump": stump, "deeper": deeper})):
+        assert "nan" not in str(one) and one.title in str(one)
 
 
 def test_bad_requests_are_refused(cv):

@@ -12,7 +12,7 @@ from ..metrics import Ranking, discovery, standard_error
 from ..tuning.merit import resolve_fom
 from ..validation.result import CVResult
 from .counting import Histogram, Rows, effective
-from .diagnostic import Diagnostic, Table
+from .diagnostic import Diagnostic, Table, round_cut
 
 Formula = Callable[[Array, Array], Array]
 _FORMULAS: dict[str, Formula] = {
@@ -88,7 +88,7 @@ class CutScan(Diagnostic):
         if math.isnan(self.significance):
             quoted = "undefined, since no positive background passes"
         verdict = (
-            f"Cut at {self.name} >= {self.best_cut:.6g}, which keeps "
+            f"Cut at {self.name} >= {self.best_cut}, which keeps "
             f"{100 * self.signal_efficiency[best]:.3g}% of the signal and "
             f"{100 * self.background_efficiency[best]:.3g}% of the background. "
             f"The cross-fitted {self.fom_label} is {quoted} "
@@ -115,7 +115,7 @@ class CutScan(Diagnostic):
         }
         rows = [
             [
-                f"{self.cuts[i]:.4g}{' (best)' * (i == self.best)}",
+                f"{self.cuts[i]}{' (best)' * (i == self.best)}",
                 *(_cell(column[i]) for column in columns.values()),
             ]
             for i in sorted({*nearest.tolist(), self.best})
@@ -199,7 +199,7 @@ def cut_scan(result: CVResult, fom: str, scale: float, min_background: float) ->
         name=result.name,
         fom=fom,
         min_background=min_background,
-        cuts=scan.cuts[kept],
+        cuts=np.array([round_cut(scan.cuts, index) for index in kept]),
         best=int(np.flatnonzero(kept == best)[0]),
         signal_efficiency=signal / signal[0],
         background_efficiency=background / background[0],

@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
+from ..arrays import Array
 from ..text import paragraphs, table
 
 LEVEL = 0.05  # the highest rate of false alarms that a verdict may have
@@ -46,6 +47,21 @@ class Diagnostic(ABC):
         from ..plots.html import diagnostic_html
 
         return diagnostic_html(self)
+
+
+def round_cut(scores: Array, index: int) -> float:
+    """A short number that keeps the distinct, falling `scores` up to `index`, and no others.
+
+    The score itself would not do: printed or stored as float32, it may round past its own events.
+    """
+    high = float(scores[index])
+    low = float(scores[index + 1]) if index + 1 < len(scores) else high - 1e-3 * (abs(high) or 1)
+    middle = (low + high) / 2
+    for digits in range(1, 18):
+        cut = float(f"{middle:.{digits}g}")
+        if low < cut and abs(cut - middle) <= (high - low) / 4:
+            return cut
+    return high
 
 
 def p_text(p_value: float) -> str:

@@ -13,7 +13,7 @@ from ..errors import RootCVError, suggest, whole_number
 from ..metrics import Ranking, inputs
 from ..validation.result import CVResult
 from .counting import Histogram, Rows, bin_of
-from .diagnostic import LEVEL, Diagnostic, Table, p_clause, p_text
+from .diagnostic import LEVEL, Diagnostic, Table, p_clause, p_text, round_cut
 
 # The χ² test wants this many effective events in each bin, on either side of the cut.
 _PER_BIN = 10
@@ -98,7 +98,7 @@ class Sculpting(Diagnostic):
         rows = [
             [
                 f"{point.background_efficiency:.4f}",
-                f"{point.cut:.4g}",
+                str(point.cut),
                 f"{point.signal_efficiency:.4f}",
                 f"{point.effective_events:.0f}",
                 "" if math.isnan(point.divergence) else f"{point.divergence:.4f}",
@@ -134,7 +134,7 @@ def sculpting(
         passing = rows[passed].effective()
         n_bins = min(int(min(passing, rows[~passed].effective()) / _PER_BIN), _MOST_BINS)
         return WorkingPoint(
-            float(ranking.cuts[index]),
+            round_cut(ranking.cuts, index),
             float(ranking.background[index + 1]),
             float(ranking.signal[index + 1]),
             passing,
