@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from . import metrics
+    from . import metrics, plots, tmva
     from .bdt.estimator import BDT
     from .classifiers.svm import SVM
     from .dataset import Dataset
+    from .diagnostics.comparison import compare
+    from .diagnostics.learning import learning_curve
     from .errors import RootCVError, RootCVWarning
     from .folds import Folds
     from .io.load import load
@@ -34,10 +36,14 @@ __all__ = [
     "RootCVWarning",
     "Sample",
     "TuneResult",
+    "compare",
     "cross_validate",
+    "learning_curve",
     "load",
     "metrics",
+    "plots",
     "read",
+    "tmva",
     "tune",
 ]
 
@@ -54,7 +60,9 @@ _HOMES = {
     "RootCVWarning": "errors",
     "Sample": "io.sample",
     "TuneResult": "tuning.result",
+    "compare": "diagnostics.comparison",
     "cross_validate": "validation.loop",
+    "learning_curve": "diagnostics.learning",
     "load": "io.load",
     "read": "io.read",
     "tune": "tuning.tune",

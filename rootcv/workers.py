@@ -7,6 +7,7 @@ from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 import joblib
 
@@ -46,6 +47,8 @@ class _Run:
     threads: int = 1
     tick: Callable[[], object] | None = None
     turns: _Turns | None = None
+    # For jobs that joblib runs here after all, as it does on a cluster with one core left.
+    unshipped: tuple[Any, ...] = ()
     stop: threading.Event = field(default_factory=threading.Event)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -86,17 +89,29 @@ def count_workers(n_jobs: int | None) -> int:
     return n_jobs if n_jobs > 0 else max(1, joblib.cpu_count() + 1 + n_jobs)
 
 
-def _on_threads() -> bool:
-    backend, _ = joblib.parallel.get_active_backend(prefer="threads")
-    return bool(getattr(backend, "supports_sharedmem", False))
+class Bulky:
+    """Marks an argument of jobs that each cluster worker should receive only once."""
 
 
-def _job(run: _Run, work: Callable[..., T], index: int, shared: tuple[Any, ...]) -> tuple[int, T]:
+_on_cluster: WeakKeyDictionary[Bulky, Any] = WeakKeyDictionary()
+
+
+def _shipped(argument: Any, client: Any) -> Any:
+    """joblib would send one copy per call, to one worker, and lose it if that worker died."""
+    if client is None or not isinstance(argument, Bulky):
+        return argument
+    if argument not in _on_cluster:
+        client.wait_for_workers(1)
+        (_on_cluster[argument],) = client.scatter([argument], broadcast=True, hash=False)
+    return _on_cluster[argument]
+
+
+def _job(run: _Run, work: Callable[..., T], index: int, *shared: Any) -> tuple[int, T]:
     token = _current.set(run)
     try:
         with run.turns.of(index) if run.turns else nullcontext():
             check_interrupt()
-            return index, work(index, *shared)
+            return index, work(index, *(run.unshipped or shared))
     finally:
         _current.reset(token)
 
@@ -119,10 +134,14 @@ def run_jobs(
     workers = count_workers(n_jobs)
     side_by_side = min(workers, count, at_once or count)
     spare = 0 if at_once else count % side_by_side
-    turns = _Turns(count, side_by_side, spare) if _on_threads() else None
+    backend, _ = joblib.parallel.get_active_backend(prefer="threads")
+    on_threads = getattr(backend, "supports_sharedmem", False)
+    turns = _Turns(count, side_by_side, spare) if on_threads else None
+    client = getattr(backend, "client", None) if n_jobs not in (1, None) else None
+    shipped = tuple(_shipped(argument, client) for argument in shared)
     results: dict[int, T] = {}
     with _progress_bar(progress, label, unit, count * steps) as bar:
-        run = _Run(-(-workers // side_by_side), lambda: bar.update(1), turns)
+        run = _Run(-(-workers // side_by_side), lambda: bar.update(1), turns, shared)
         parallel = joblib.Parallel(
             side_by_side + spare if turns else n_jobs or 1,
             prefer="threads",
@@ -131,7 +150,7 @@ def run_jobs(
         )
         try:
             for index, result in parallel(
-                joblib.delayed(_job)(run, work, i, shared) for i in range(count)
+                joblib.delayed(_job)(run, work, i, *shipped) for i in range(count)
             ):
                 results[index] = result
                 bar.update(max(0, len(results) * steps - bar.n))

@@ -15,15 +15,15 @@ from ..folds import Folds
 from ..metrics import measure, summarise
 from ..model import Model
 from ..weights import Policy, check_class_sums, choose_policy, describe_policy, training_weights
-from ..workers import run_jobs
+from ..workers import Bulky, run_jobs
 from .result import CVResult
 
 # Above this many values in X, folds take turns and share the cores, to bound the memory.
 _LARGE = 100_000_000
 
 
-@dataclass(frozen=True)
-class Study:
+@dataclass(frozen=True, eq=False)
+class Study(Bulky):
     """Checked events with their folds: all that a worker needs besides the classifier."""
 
     data: Dataset

@@ -1,0 +1,31 @@
+"""Results for people, and as JSON for scripts."""
+
+import json
+from dataclasses import asdict
+from typing import Annotated, Any
+
+from typer import Option
+
+import rootcv
+
+Json = Annotated[bool, Option("--json", help="Print JSON, for scripts.")]
+
+
+def emit(text: object, record: Any, as_json: bool) -> None:
+    if as_json:
+        # NaN is not JSON, and becomes null.
+        strict = json.loads(json.dumps(record, default=str), parse_constant=lambda _: None)
+        text = json.dumps(strict, indent=2)
+    print(text)
+
+
+def show_result(result: Any, as_json: bool) -> None:
+    if isinstance(result, rootcv.Model):
+        record = {"name": result.name, "folds": asdict(result.folds), "variables": result.variables}
+        emit(f"{result}\nVariables: {', '.join(result.variables)}", record, as_json)
+        return
+    cv = getattr(result, "cv", result)
+    record = {**cv.to_json(), "dataset": cv.data.describe()}
+    if cv is not result:
+        record["tuning"] = result.to_json() | {"best_params": result.best_params}
+    emit(f"{cv.data}\n\n{result}", record, as_json)

@@ -1,0 +1,117 @@
+import json
+import subprocess
+import sys
+import warnings
+
+import pytest
+import uproot
+from numpy.testing import assert_array_equal
+
+import rootcv
+from rootcv.cli import main
+from rootcv.cli.parsing import make_space, split_list
+from rootcv.toy import write_toy
+
+SAMPLES = ["--signal", "toy.root:sig_tree", "--background", "toy.root:bkg_tree"]
+STUDY = [*SAMPLES, "--variables", "m_bb, max(m_jj,m_wbb)"]
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Call the command line beside a toy file, and give (exit status, output, errors)."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(warnings, "formatwarning", warnings.formatwarning)
+    write_toy("toy.root", 300)
+
+    def call(*arguments):
+        monkeypatch.setattr(sys, "argv", ["rootcv", *arguments])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        return stopped.value.code or 0, *capsys.readouterr()
+
+    return call
+
+
+def test_cv_show_apply_export_and_report(run, tmp_path):
+    options = ["--set", "n_trees=9,boost=ada", "--folds", "3", "--event-id", "Entry$"]
+    status, printed, _ = run("cv", *STUDY, *options, "--output", "out.root")
+    variables = ["m_bb", "max(m_jj,m_wbb)"]
+    data = rootcv.load("toy.root:sig_tree", "toy.root:bkg_tree", variables, event_id="Entry$")
+    expected = rootcv.cross_validate(rootcv.BDT(9, boost="ada"), data, 3)
+    assert status == 0
+    assert str(expected) in printed
+    assert run("show", "out.root")[1] == printed
+    record = json.loads(run("show", "out.root", "--json")[1])
+    assert record["metrics"]["roc_integral"]["mean"] == expected.metrics["roc_integral"].mean
+
+    applied = run("apply", "out.root", "toy.root:sig_tree", "--output", "s.root", "--json")
+    assert json.loads(applied[1])["trees"][0]["scored"] == 300
+    with uproot.open("s.root") as file:
+        assert_array_equal(file["sig_tree/score"].array(library="np"), expected.scores[:300])
+    assert run("export", "out.root", "--cpp", "bdt.h", "--tmva", "weights")[0] == 0
+    assert (tmp_path / "bdt.h").exists()
+    assert len(list(tmp_path.glob("weights/*fold*.xml"))) == 3
+    assert run("report", "out.root")[0] == 0
+    assert "ROC" in (tmp_path / "out.html").read_text(encoding="utf-8")
+
+
+def test_tune_searches_the_given_space(run):
+    space = ["--space", "C=0.1:10:log", "--space", "kernel=rbf,linear"]
+    status, printed, _ = run(
+        "tune", *STUDY, "--classifier", "svm", *space, "--trials", "3", "--json"
+    )
+    tuning = json.loads(printed)["tuning"]
+    assert status == 0
+    assert len(tuning["trials"]) == 15
+    assert set(tuning["best_params"]) == {"C", "kernel"}
+
+
+def test_tmva_options_start_from_tmvas_defaults(run):
+    printed = run("cv", *STUDY, "--tmva-options", "!H:NTrees=7", "--json")[1]
+    assert json.loads(printed)["classifier"].replace(" ", "") == "".join(
+        repr(rootcv.tmva.method("BDT", "NTrees=7")).split()
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["cv", *SAMPLES, "--variables", "m_b"], "m_bb"),
+        (["cv", *SAMPLES], "--variables"),
+        (["cv", *STUDY, "--folds", "many"], "--folds"),
+        (["cv", *STUDY, "--set", "ntrees=3"], "Did you mean 'n_trees'"),
+        (["cv", *STUDY, "--classifier", "BTD"], "'BDT'"),
+        (["cv", *STUDY, "--output", "toy.root", "--overwrite"], "is an input"),
+        (["tune", *STUDY, "--space", "max_depth=1:2:3"], "LOW:HIGH"),
+        (["show", "toy.root"], "toy file"),
+        (["export", "toy.root"], "--cpp"),
+        (["demo", "--input", "absent.root"], "absent.root"),
+        (["demo", "--output", "toy.root"], "--overwrite"),
+    ],
+)
+def test_bad_input_gives_one_line_and_no_file(run, tmp_path, arguments, cause):
+    status, printed, errors = run(*arguments)
+    assert status in (1, 2)
+    assert (printed, len(errors.splitlines())) == ("", 1)
+    assert cause in errors
+    assert [path.name for path in tmp_path.iterdir()] == ["toy.root"]
+
+
+def test_lists_and_spaces_as_they_are_typed():
+    assert split_list(["a, Alt$(x[0],1),", "`p,t`"]) == ["a", "Alt$(x[0],1)", "`p,t`"]
+    assert make_space(["a = 1:5", "b=1e-3:1:LOG", "c=(8,),(8,8),none,ada"]) == {
+        "a": rootcv.Range(1, 5),
+        "b": rootcv.Range(1e-3, 1, log=True),
+        "c": [(8,), (8, 8), None, "ada"],
+    }
+
+
+def test_the_demo_runs_from_toy_file_to_report(tmp_path):
+    command = [sys.executable, "-m", "rootcv", "demo", "--trials", "2"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    result = rootcv.read(tmp_path / "rootcv_demo.root")
+    assert "toy data" in done.stdout
+    assert str(result) in done.stdout
+    assert result.cv.metrics["roc_integral"].mean > 0.74
+    assert (tmp_path / "rootcv_demo.html").exists()
