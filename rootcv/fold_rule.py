@@ -80,21 +80,19 @@ class FoldRule:
         if ((fold < 0) | (fold >= self.folds.k)).any():
             raise RootCVError("The fold of a training event is out of range.")
 
-    def training_file(self, source: Source, assume_new: bool) -> int | None:
-        """The index of `source` among the training trees, if entry numbers can recognise events.
+    def index_of(self, source: Source) -> int | None:
+        """The place of `source` among the training trees, also if its file was moved or copied."""
+        known = [(one.uuid, one.tree, one.entries) for one in self.sources]
+        identity = source.uuid, source.tree, source.entries
+        return known.index(identity) if identity in known else None
 
-        Refuses other trees of a training file: nothing could tell a shifted copy from new events.
-        """
-        if self.uses_ids:
-            return None
-        for file, known in enumerate(self.sources):
-            if _identity(known) == _identity(source):
-                return file
+    def refuse_relative(self, source: Source) -> None:
+        """Raise for another tree of a training file, unless it is a training tree made anew."""
         relatives = [s for s in self.sources if s.uuid == source.uuid or s.path == source.path]
-        remade = any(s.uuid != source.uuid and s.tree == source.tree for s in relatives)
-        if relatives and source.entries and not (remade or assume_new):
+        if relatives and not any(
+            s.uuid != source.uuid and s.tree == source.tree for s in relatives
+        ):
             raise possibly_shifted(source, relatives[0])
-        return None
 
     def choose(
         self,
@@ -153,11 +151,6 @@ class FoldRule:
     def _by_origin(self) -> _Lookup:
         keys = self._origin_keys(self.events["file"], self.events["entry"])
         return _Lookup(keys, self.events["fold"])
-
-
-def _identity(source: Source) -> tuple[str, str, int]:
-    """What a tree keeps when its file is moved or copied."""
-    return source.uuid, source.tree, source.entries
 
 
 def possibly_shifted(source: Source, trained_on: Source) -> RootCVError:

@@ -13,6 +13,7 @@ from .dataset import Dataset, _matrix
 from .errors import RootCVError, suggest
 from .events import exact_ids
 from .fold_rule import ASSUME_NEW, Choice
+from .provenance import Recipe, Source
 from .workers import run_jobs
 
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ def rows_of(model: "Model", X: Any, event_id: Any, assume_new: bool) -> Rows:
         if event_id is None and model.recipe.event_id in names:
             event_id = X[names[model.recipe.event_id]]
         X = _picked(X, names, model.variables)
-    elif len(shape := np.shape(X)) != 2 or shape[1] != len(model.variables):
+    elif len(shape := _shape(X)) != 2 or shape[1] != len(model.variables):
         raise RootCVError(
             f"X must have shape (events, {len(model.variables)}), with the columns "
             f"{', '.join(model.variables)}, not {shape}."
@@ -73,14 +74,42 @@ def _ids_of_dataset(model: "Model", data: Dataset, assume_new: bool) -> Array | 
     return data.event_id
 
 
+def training_file(model: "Model", recipe: Recipe, source: Source, assume_new: bool) -> int | None:
+    """The index of `source` among the training trees, if its entry numbers are to be used.
+
+    Refuses a tree in which training events could go unrecognised.
+    """
+    file = model.rule.index_of(source)
+    if file is None and source.entries and not assume_new:
+        if not model.rule.uses_ids:
+            model.rule.refuse_relative(source)
+        elif _counts_entries(recipe):
+            raise RootCVError(
+                f"The event id {recipe.event_id!r} counts entries, so it would not follow an event "
+                f"into {source} if that is a skimmed or merged copy. {ASSUME_NEW}"
+            )
+    return None if model.rule.uses_ids else file
+
+
+def _counts_entries(recipe: Recipe) -> bool:
+    formula = recipe.event_id or ""
+    used = [text for alias, text in recipe.aliases.items() if alias in formula]
+    return any("Entry$" in text for text in (formula, *used))
+
+
 def _origin(model: "Model", data: Dataset, assume_new: bool) -> tuple[Array, Array] | None:
-    if model.rule.uses_ids:
-        return None
     files = np.full(len(data.sources) + 1, -1, np.int32)  # the last is for rows from arrays
     for file in np.unique(data.file[data.file >= 0]):
-        found = model.rule.training_file(data.sources[file], assume_new)
+        found = training_file(model, model.recipe, data.sources[file], assume_new)
         files[file] = -1 if found is None else found
     return (files[data.file], data.entry) if files.max() >= 0 else None
+
+
+def _shape(X: Any) -> tuple[int, ...]:
+    try:
+        return np.shape(X)
+    except ValueError:  # rows of different lengths
+        return (len(X),)
 
 
 def _column_names(X: Any) -> dict[Any, Any] | None:
@@ -129,6 +158,7 @@ def choose_folds(model: "Model", rows: Rows) -> Choice:
         found = model.rule.choose(rows.X[part], ids, origin, rows.assume_new)
         choice.fold[part], choice.recognised[part] = found
 
+    choose(slice(0))  # sorts the training events once, before several threads ask for them
     _in_blocks(choose, len(rows.X), _BLOCK)
     return choice
 

@@ -1,15 +1,23 @@
 import json
+import re
+import signal
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
 import pytest
 import uproot
+from ntuples import write_tree
 from numpy.testing import assert_allclose, assert_array_equal
+from stored.make import STORED, stored_events
 from studies import gaussians
 
 import rootcv
 from rootcv import BDT, Range, RootCVError
 from rootcv.toy import VARIABLES, write_toy
+
+EXPECTED = json.loads((STORED / "expected.json").read_text())
 
 
 @pytest.fixture(scope="module")
@@ -54,11 +62,17 @@ def test_root_reads_what_we_write(tuned, tmp_path, run_root):
     found = json.loads(
         run_root("""
 import json
+import re
+import signal
+import subprocess
+import sys
 f = ROOT.TFile("out.root")
-tree, h, g = f.Get("dataset/TestTree"), f.Get("scores/signal_test"), f.Get("roc/pooled")
+tree, g = f.Get("dataset/TestTree"), f.Get("roc/pooled")
+h = f.Get("dataset/Method_BDT/BDT/MVA_BDT_S")
 assert tree.ClassName() == "TTree" and g.ClassName() == f.Get("roc/fold2").ClassName() == "TGraph"
 drawn = h.Clone("drawn"); drawn.Reset(); drawn.SetDirectory(ROOT.gDirectory)
 tree.Draw("BDT>>drawn", "weight*(classID==0)", "goff")
+drawn.Scale(h.Integral(0, 41) / drawn.Integral(0, 41))
 def bins(h):
     return [[h.GetBinContent(i), h.GetBinError(i)] for i in range(42)] + [
         [h.GetMean(), h.GetEffectiveEntries()]]
@@ -135,3 +149,83 @@ def test_files_that_are_not_results_are_refused(tuned, tmp_path):
         rootcv.read(write_toy(tmp_path / "toy.root", 10))
     with pytest.raises(RootCVError, match="no file"):
         rootcv.read(tmp_path / "absent.root")
+    with pytest.raises(RootCVError, match="rootcv did not write it"):
+        rootcv.read(write_tree(tmp_path / "foreign.root", "rootcv", x=[1.0]))
+    for record, cause in [
+        ("not JSON", "rootcv did not write it"),
+        ('{"kind": "model", "format": 1}', "damaged"),
+        ('{"kind": "model", "format": 2, "rootcv": "9.1"}', "format 2, from rootcv 9.1.*Upgrade"),
+    ]:
+        with uproot.recreate(path) as file:
+            file["rootcv"] = record
+        with pytest.raises(RootCVError, match=cause):
+            rootcv.read(path)
+
+
+def test_a_damaged_model_file_is_refused_or_scores_as_before(tuned, tmp_path):
+    path = tuned.model.write(tmp_path / "model.root")
+    intact, data, refused = path.read_bytes(), tuned.cv.data, 0
+    for place in np.random.default_rng(0).integers(0, len(intact), 100):
+        path.write_bytes(intact[:place])
+        with pytest.raises(RootCVError, match="Cannot read"):
+            rootcv.read(path)
+        path.write_bytes(intact[:place] + bytes([intact[place] ^ 0x10]) + intact[place + 1 :])
+        try:
+            assert_array_equal(rootcv.read(path).predict(data), tuned.cv.scores)
+        except RootCVError:
+            refused += 1
+    assert refused > 10
+
+
+# A size limit fails a write as a full disk does, or kills the process in the middle of one.
+STARVED = """
+import resource, signal, sys, rootcv
+cv = rootcv.read("cv.root")
+writes = [
+    lambda: cv.model.apply("toy.root:sig_tree", "scores.root"),
+    lambda: cv.write("cv.root"),
+    lambda: cv.model.write("model.root"),
+]
+cv.model.predict(cv.data)
+for size in (100, 3000, 6000):
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+    for write in writes:
+        try:
+            write()
+        except rootcv.RootCVError as error:
+            print(error, flush=True)
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+writes[int(sys.argv[1])]()
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs resource limits")
+@pytest.mark.parametrize(("last", "name"), [(0, "scores.root"), (1, "cv.root")])
+def test_a_full_disk_or_a_kill_leaves_the_earlier_files(last, name, tmp_path):
+    toy = write_toy(tmp_path / "toy.root", 1000)
+    cv = rootcv.cross_validate(BDT(9), rootcv.load(f"{toy}:sig_tree", f"{toy}:bkg_tree", VARIABLES))
+    cv.write(tmp_path / "cv.root")
+    cv.model.write(tmp_path / "model.root")
+    cv.model.apply(f"{toy}:sig_tree", tmp_path / "scores.root")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    command = [sys.executable, "-c", STARVED, str(last)]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (-signal.SIGXFSZ, "")
+    assert len(re.findall(r"^Cannot write .*root: File too large", done.stdout, re.M)) == 9
+    assert {path: path.read_bytes() for path in before} == before
+    (left,) = set(tmp_path.iterdir()) - set(before)
+    assert left.match(f".{name}.*.partial")
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_files_of_earlier_releases_still_open(name):
+    found = rootcv.read(STORED / name)
+    assert type(found).__name__ == EXPECTED[name]["type"]
+    model, data = getattr(found, "model", found), stored_events()
+    for X, key in [(data.X, "training"), (data.X + 1, "new")]:
+        assert_allclose(model.predict(X[::8], data.event_id[::8]), EXPECTED[name][key], atol=1e-6)
+    if model is not found:
+        cv = getattr(found, "cv", found)
+        assert_allclose(model.predict(cv.data), cv.scores, atol=1e-12)
+        assert f"{cv.metrics['roc_integral'].mean:.4f}" in str(found)

@@ -1,12 +1,14 @@
 """Scoring ROOT files into friend trees, a chunk at a time."""
 
+from collections import Counter
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from ..arrays import Array
 from ..atomic import PathLike
 from ..errors import RootCVError
 from ..fold_rule import possibly_shifted
@@ -31,6 +33,8 @@ class Tally:
     scored: int = 0
     incomplete: int = 0  # scored with a missing value
     recognised: int = 0  # as training events; folds by event need not recognise any
+    undecided: int = 0  # failed because a cut had no value
+    guarded: dict[str, int] = field(default_factory=dict)  # formula -> entries that hit a guard
 
 
 @dataclass(frozen=True, repr=False)
@@ -116,13 +120,15 @@ def _score_tree(
                 raise RootCVError(f"In {task.source}: {error}") from error
             friend.extend(layout.columns(chunk, task.kept, passed, scores, fold))
             tally.scored += len(passed)
+            tally.undecided += chunk.undecided
+            tally.guarded = dict(Counter(tally.guarded) + Counter(chunk.guarded))
             tally.recognised += int(np.count_nonzero(recognised))
             if (missing := np.isnan(rows.X)).any():
                 tally.incomplete += int(np.count_nonzero(missing.any(axis=1)))
     return tally
 
 
-def _rows(chunk: Chunk, passed: Any, task: Task, assume_new: bool) -> Rows:
+def _rows(chunk: Chunk, passed: Array, task: Task, assume_new: bool) -> Rows:
     X = np.empty((len(passed), len(task.recipe.variables)), np.float32)
     pick = slice(None) if len(passed) == len(chunk.entries) else passed  # a slice copies nothing
     chunk.fill(X, task.recipe, pick)
@@ -151,6 +157,10 @@ def _notes(model: Model, tasks: list[Task], tallies: list[Tally]) -> list[str]:
         for task in tasks
         if model.rule.uses_ids and not task.recipe.event_id
     ]
+    if undecided := sum(tally.undecided for tally in tallies):
+        notes.append(f"{undecided} entries failed because a cut had no value there.")
+    guarded = sum((Counter(tally.guarded) for tally in tallies), Counter[str]())
+    notes += [f"{text!r} hit guarded arithmetic in {n} entries." for text, n in guarded.items()]
     if recognised := sum(tally.recognised for tally in tallies):
         match = "have the id of a training event" if model.rule.uses_ids else "are training events"
         notes.append(f"{recognised} entries {match}, and were scored out of fold.")

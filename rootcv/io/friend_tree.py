@@ -42,14 +42,14 @@ class FriendLayout:
     def kept_types(self, tree: Tree) -> dict[str, Any]:
         """Checks `tree`, and gives the type of each kept branch; None for a formula."""
         for name in (self.score, self.fold):
-            if name in tree.branches:
+            if tree.has(name):
                 raise RootCVError(
                     f"{tree.source} already has a branch {name!r}, which would hide that of the "
                     "friend. Choose another name with branch=."
                 )
         types = dict.fromkeys(self.kept)
         for name, formula in self.kept.items():
-            if formula not in tree.branches:
+            if not tree.has(formula):
                 check(tree, None, [formula])
                 continue
             check(tree, None, raw=[formula])

@@ -13,6 +13,7 @@ from ..dataset import distinct_names
 from ..errors import RootCVError, suggest
 from ..fold_rule import ASSUME_NEW
 from ..model import Model
+from ..prediction import training_file
 from ..provenance import Recipe, Source
 from .columns import check
 from .friend_tree import FriendLayout
@@ -65,7 +66,7 @@ def plan_tasks(
                     tree.source,
                     _with_usable_id(model, tree, recipe, assume_new),
                     cuts,
-                    model.rule.training_file(tree.source, assume_new),
+                    training_file(model, recipe, tree.source, assume_new),
                     layout.kept_types(tree),
                 )
     return list(tasks.values())
@@ -90,7 +91,7 @@ def _trees_at(location: Location, patterns: list[str] | None) -> list[Location]:
 def _with_usable_id(model: Model, tree: Tree, recipe: Recipe, assume_new: bool) -> Recipe:
     if not model.rule.uses_ids:
         return recipe
-    lack = "It was trained from arrays, so it does not know their branch."
+    lack = "(A model trained from arrays does not know their branch.)"
     if recipe.event_id:
         try:
             check(tree, recipe)
@@ -103,7 +104,7 @@ def _with_usable_id(model: Model, tree: Tree, recipe: Recipe, assume_new: bool) 
         return replace(recipe, event_id=None)
     raise RootCVError(
         "This model needs event ids to keep each event from the classifiers that trained on it. "
-        f'{lack} Name them with event_id="...". {ASSUME_NEW}'
+        f'Name them with event_id="...". {ASSUME_NEW} {lack}'
     )
 
 

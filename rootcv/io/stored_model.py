@@ -129,7 +129,7 @@ def _pack_forests(bdts: Sequence[BDT], tables: Tables) -> list[dict[str, Any]]:
 
 
 def _unpack_forests(stored: list[dict[str, Any]], tables: Tables, n_variables: int) -> list[BDT]:
-    arrays = {}
+    arrays: dict[str, list[Array]] = {}
     for tree, names in _FOREST.items():
         ends = np.cumsum([one["sizes"][tree] for one in stored])[:-1]
         arrays |= {name: np.split(tables[tree][name], ends) for name in names}

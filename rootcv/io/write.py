@@ -15,12 +15,12 @@ from ..atomic import PathLike
 from ..errors import RootCVError, RootCVWarning
 from ..metrics import roc_curve
 from ..model import Model
-from ..provenance import CLASS_NAMES
 from ..tuning.result import TuneResult
 from ..tuning.space import Range
 from ..validation.result import CVResult
 from .event_tree import branch_names, write_events
-from .objects import graph, histogram, safe_names, write_tree
+from .gui_histograms import write_gui_histograms
+from .objects import graph, safe_names, write_tree
 from .output import new_file
 from .stored_model import StoredModel
 
@@ -47,15 +47,16 @@ def write_result(cv: CVResult, tuned: TuneResult | None, path: PathLike, overwri
         "tuning": tuned and tuned.to_json(),
     }
     kind = "cross-validation" if tuned is None else "tuning"
-    inputs = [source.path for source in cv.data.sources]
+    stored = StoredModel.of(cv.model)
+    # Classifiers that could not be restored live on only in the file that they were read from.
+    inputs = cv.model.inputs if stored.failure else [source.path for source in cv.data.sources]
     with new_file(path, kind, overwrite=overwrite, inputs=inputs, record=record) as file:
-        stored = StoredModel.of(cv.model)
         record |= {"model": stored.write(file), "libraries": _versions()}
         file["summary"] = str(tuned or cv)
         write_events(file, cv, names)
         _write_metrics(file, cv, tuned)
         _write_roc_curves(file, cv)
-        _write_score_histograms(file, cv)
+        write_gui_histograms(file, cv)
         if tuned is not None:
             _write_trials(file, tuned)
     if stored.failure:
@@ -132,15 +133,3 @@ def _write_roc_curves(file: Any, cv: CVResult) -> None:
         name = "pooled" if i is None else f"fold{i}"
         labels = f"{cv.name}, {name}", "Signal efficiency", "Background rejection"
         file[f"roc/{name}"] = graph(signal[kept], 1 - background[kept], *labels)
-
-
-def _write_score_histograms(file: Any, cv: CVResult) -> None:
-    both = {"test": cv.scores, "train": cv.train_scores}
-    low, high = min(s.min() for s in both.values()), max(s.max() for s in both.values())
-    edges = np.linspace(low, high + 1e-5 * (high - low), 41)
-    for use, scores in both.items():
-        for label, name in CLASS_NAMES.items():
-            rows = cv.data.y == label
-            file[f"scores/{name}_{use}"] = histogram(
-                scores[rows], cv.data.weight[rows], edges, f"{name}, {use}", cv.name
-            )

@@ -77,7 +77,8 @@ def _check_xgboost_tree(tree: dict[str, Any], n_variables: int) -> None:
     is_split, sizes = left != -1, tree["tree_param"]
     check_tree(left, right, tree["split_indices"], is_split, n_variables)
     lengths = {len(tree[key]) for key in _XGBOOST_PER_NODE} | {int(sizes["num_nodes"])}
-    require(lengths == {len(left)} and int(sizes["size_leaf_vector"]) <= 1, "a tree has lost nodes")
+    require(lengths == {len(left)}, "a tree has lost nodes")
+    require(sizes["size_leaf_vector"] in ("0", "1"), "it has more than one output")
     # XGBoost finds the right child by adding one, and follows the parents while loading.
     parents = np.array(tree["parents"])
     require(

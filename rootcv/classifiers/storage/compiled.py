@@ -1,10 +1,11 @@
-"""Checks of the scikit-learn classifiers whose scoring code indexes arrays without bounds."""
+"""Checks of the estimators whose scoring code indexes arrays without bounds."""
 
 from typing import Any
 
 import numpy as np
 from sklearn import ensemble, neighbors, svm, tree
 
+from ..adapter import library_of
 from .checks import Unstorable, check_tree, require
 
 _ONE_WIDTH = (
@@ -27,7 +28,10 @@ def secure(part: Any) -> None:
     elif isinstance(part, svm.SVC | svm.NuSVC) and hasattr(part, "support_vectors_"):
         _check_support_vectors(part)
     elif isinstance(part, neighbors.KNeighborsClassifier) and hasattr(part, "_fit_X"):
+        require(np.isin(part._y, (0, 1)).all(), "a class index is out of range")
         part.fit(part._fit_X, part.classes_[part._y])  # its search tree is quick to grow again
+    elif library_of(part) == "lightgbm" and getattr(part, "_Booster", None):
+        require(part.n_classes_ == 2, "it has more than one output")
 
 
 def _check_decision_tree(nodes: Any, n_variables: int) -> None:
@@ -46,6 +50,7 @@ def _check_ensemble(forest: Any) -> None:
 
 
 def _check_histogram_trees(booster: Any) -> None:
+    require(booster.n_trees_per_iteration_ == 1, "it has more than one output")
     for (predictor,) in booster._predictors:
         nodes = predictor.nodes
         if nodes["is_categorical"].any() or booster._preprocessor is not None:
