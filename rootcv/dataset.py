@@ -34,6 +34,7 @@ class Dataset:
     entry: Array  # int64 entry in its tree, or row in the arrays
     samples: tuple[SampleInfo, ...]
     sources: tuple[Source, ...] = ()
+    friends: tuple[Source, ...] = ()  # the friend trees of `sources`
     recipe: Recipe
     notes: tuple[str, ...] = ()
 
@@ -103,6 +104,7 @@ class Dataset:
             "spectators": list(self.spectators),
             "samples": [asdict(sample) for sample in self.samples],
             "sources": [asdict(source) for source in self.sources],
+            "friends": [asdict(source) for source in self.friends],
             "recipe": self.recipe.to_json(),
             "notes": list(self.notes),
         }
@@ -117,6 +119,7 @@ class Dataset:
             variables=list(description["variables"]),
             samples=tuple(map(SampleInfo.from_json, description["samples"])),
             sources=tuple(Source(**source) for source in description["sources"]),
+            friends=tuple(Source(**source) for source in description["friends"]),
             recipe=Recipe.from_json(description["recipe"]),
             notes=tuple(description["notes"]),
             **arrays,

@@ -26,6 +26,22 @@ def summarise(data: "Dataset") -> str:
 def notes(data: "Dataset") -> list[str]:
     """What the tables do not show, a sentence each."""
     found = list(data.notes)
+    for sample in data.samples:
+        if sample.undecided:
+            found.append(
+                f"{sample.undecided} entries of {sample.name!r} failed because a cut had no value "
+                "(an index out of range, or NaN)."
+            )
+        found += [
+            f"{formula!r} hit guarded arithmetic in {count} entries of {sample.name!r}."
+            for formula, count in sample.guarded.items()
+            if formula not in data.recipe.variables
+        ]
+    if any(sample.guarded for sample in data.samples):
+        found.append(
+            "Guarded, as in ROOT: x/0 and log(0) are 0, sqrt(-x) is sqrt(x), and the like; "
+            "% and bit operations lose the last bits of numbers beyond 2**53."
+        )
     if data.groups is not None:
         found.append(
             f"The {len(data)} rows are {data.groups.max() + 1} events; "

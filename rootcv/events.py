@@ -8,6 +8,16 @@ import numpy as np
 from .arrays import Array
 from .errors import RootCVError
 
+# Lower case, without underscores.
+_EVENT_NUMBERS = {
+    stem + ending for stem in ("event", "evt") for ending in ("", "number", "num", "no", "nr", "id")
+} | {"eventinfo.eventnumber", "eventinfoauxdyn.eventnumber"}
+
+
+def is_event_number(branch: str) -> bool:
+    """Whether this is one of the usual names for the event number."""
+    return branch.lower().replace("_", "") in _EVENT_NUMBERS
+
 
 def exact_ids(values: Any, what: str = "event_id") -> Array:
     """`values` as int64, or as uint64 if they need it; never rounded."""

@@ -53,6 +53,10 @@ class Recipe:
     missing: dict[str, tuple[float, ...]] = field(default_factory=dict)  # formula -> sentinels
     varying: dict[str, tuple[str, ...]] = field(default_factory=dict)  # alias -> its definitions
 
+    @property
+    def formulas(self) -> list[str]:
+        return [*self.variables, *filter(None, [self.event_id])]
+
     def to_json(self) -> dict[str, Any]:
         """A dict that `json.dumps` takes."""
         return json.loads(json.dumps(asdict(self)))

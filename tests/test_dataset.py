@@ -109,6 +109,6 @@ def test_summary_counts_what_is_odd():
     data = Dataset.from_arrays(odd, Y, weight=[1, 3, -1, 1])
     lines = {line.split()[0]: line.split()[1:] for line in str(data).splitlines() if line}
     assert lines["signal"] == ["signal", "2", "2", "2", "2", "0.4", "50.0%"]
-    assert lines["x0"] == ["0", "inf", "1", "2"]
+    assert lines["x0"] == ["0", "inf", "1", "2", "0"]
     assert lines["x1"][-1] == "constant"
     assert lines["x2"][-2:] == ["all", "missing"]

@@ -94,7 +94,7 @@ def test_draws_have_the_size_asked_and_miss_no_sample(sizes, data):
 def test_chunk_size_changes_no_bit(files, monkeypatch, options):
     expected = mixed(files, **options)
     monkeypatch.setattr(tree, "CHUNK_ENTRIES", 7)
-    monkeypatch.setattr(survey, "_KEPT_OPEN", 1)
+    monkeypatch.setattr(survey, "_KEPT_BRANCHES", 8)
     data = mixed(files, **options)
     for name in FIELDS:
         np.testing.assert_array_equal(getattr(data, name), getattr(expected, name), strict=True)
@@ -217,8 +217,7 @@ for name, tree_weight in (("s1", 1), ("s2", 0.5), ("b", 1)):
     print(tree.GetEntries("ok"), ROOT.gDirectory.Get("h").Integral())
     file.Close()
 """)
-    with pytest.warns(match="both an alias and a branch"):  # and the branch wins
-        data = load(tmp_path / "s?.root", tmp_path / "b.root", "x", cut="ok", weight="w")
+    data = load(tmp_path / "s?.root", tmp_path / "b.root", "x", cut="ok", weight="w")
     ours = np.transpose([np.bincount(data.file), np.bincount(data.file, data.weight)])
     np.testing.assert_allclose(ours.ravel(), np.array(printed.split(), float), rtol=1e-5)
     np.testing.assert_array_equal(data.X[:, 0], data.entry)

@@ -24,8 +24,6 @@ def folder(tmp_path_factory):
     for name, ids in {"id": [1, 2, -3], "huge": np.uint64([2**63] * 3), "real": [0.5] * 3}.items():
         write_tree(folder / f"{name}.root", **GOOD, event=ids)
     write_tree(folder / "ids.root", **GOOD, event=[1, 2, 3], evt=[1, 2, 3])
-    with uproot.recreate(folder / "rntuple.root") as file:
-        file.mkrntuple("t", {"mass": np.ones(3)})
     shutil.copy(folder / "sig.root", folder / "copy.root")
     (folder / "text.root").write_text("mass\n1\n")
     (folder / "short.root").write_bytes((folder / "sig.root").read_bytes()[:-100])
@@ -64,8 +62,7 @@ def attempt(folder, monkeypatch):
         ({"background": Sample("two.root:muons", "taus")}, "names the tree"),
         ({"background": Sample(["bkg.root", "lacks.root"])}, "lacks.root:t has no branch 'mass'"),
         ({"background": "empty.root"}, "no background events"),
-        ({"background": "rntuple.root"}, "RNTuple"),
-        ({"background": "file:///nowhere/a.root"}, "URLs are not supported"),
+        ({"background": "file:///nowhere/a.root"}, "no file /nowhere/a.root"),
         ({"background": []}, "background must be"),
         ({"background": "sig.root"}, "used twice"),
         ({"background": Sample("sig.root:t;1", scale=2)}, "used twice"),
@@ -78,7 +75,7 @@ def attempt(folder, monkeypatch):
         ({"variables": ["Mass"]}, "Did you mean 'mass'"),
         ({"variables": ["xyz"]}, "not one number per event"),
         ({"variables": []}, "variables is empty"),
-        ({"cut": "mass > 1"}, "Formulas are not supported"),
+        ({"cut": "mass > > 1"}, "Syntax error"),
         ({"weight": 2}, "scale"),
         ({"event_id": "evnt"}, "no branch 'evnt'"),
         ({"missing": {"mas": 0}}, "Did you mean 'mass'"),
@@ -116,8 +113,8 @@ def test_faults_in_the_entries(attempt, options, message):
         {"scale": np.nan},
         {"train_weight": -1},
         {"cut": 1},
-        {"friends": "f"},
-        {"aliases": {"a": "b"}},
+        {"friends": 1},
+        {"aliases": {"a": 1}},
     ],
 )
 def test_bad_samples_are_refused(options):

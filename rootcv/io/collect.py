@@ -1,5 +1,6 @@
 """The long read: stream the selected entries of each process into one set of arrays."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,7 +9,6 @@ import numpy as np
 from ..arrays import Array
 from ..dataset import DTYPES
 from ..errors import RootCVError
-from ..events import exact_ids
 from ..provenance import Recipe, SampleInfo
 from .buffer import Buffer
 from .columns import Chunk, stream
@@ -20,9 +20,14 @@ class Collector:
     """The rows read so far. `capacity` is how many are sure to come."""
 
     def __init__(
-        self, survey: Survey, recipe: Recipe, spectators: list[str], capacity: int, factors: bool
+        self,
+        survey: Survey,
+        recipe: Recipe,
+        spectators: dict[str, str],
+        capacity: int,
+        factors: bool,
     ) -> None:
-        self._survey, self._recipe = survey, recipe
+        self._survey, self._recipe, self._spectator_formulas = survey, recipe, spectators
         dtypes = dict(DTYPES)
         self._X = Buffer("X", dtypes.pop("X"), capacity, len(recipe.variables))
         dtypes |= {"event_id": "i8"} if recipe.event_id else {}
@@ -35,6 +40,7 @@ class Collector:
     def read(self, process: Process, drawn: Array | None) -> None:
         """Add the events that pass the cuts, or only those at the positions `drawn` among them."""
         start, selected, selected_yield = self._X.size, 0, 0.0
+        undecided, guarded = 0, Counter[str]()
         for file, tree_weight, chunk in self._chunks(process):
             rows = np.flatnonzero(chunk.passing(process.cuts))
             self._claim(process, file, chunk, rows)
@@ -46,6 +52,8 @@ class Collector:
                 keep = drawn[first:last] - before
                 rows, weight = rows[keep], weight[keep]
             self._append(process, file, chunk, rows, weight)
+            undecided += chunk.undecided
+            guarded += Counter(chunk.guarded)
 
         rescale = 1.0
         if drawn is not None:
@@ -64,6 +72,8 @@ class Collector:
                 scale=process.sample.scale,
                 train_weight=process.sample.train_weight,
                 rescale=rescale,
+                undecided=undecided,
+                guarded=dict(guarded),
             )
         )
 
@@ -75,11 +85,10 @@ class Collector:
         }
 
     def _chunks(self, process: Process) -> Iterator[tuple[int, float, Chunk]]:
-        formulas = [*self._recipe.variables, *self._spectators, *process.formulas]
-        formulas += [self._recipe.event_id] if self._recipe.event_id else []
+        formulas = [*self._spectator_formulas.values(), *process.formulas]
         for file in process.files:
-            with self._survey.tree(file) as tree:
-                for chunk in stream(tree, None, formulas):
+            with self._survey.tree(process, file) as tree:
+                for chunk in stream(tree, self._recipe, formulas):
                     yield file, tree.weight, chunk
 
     def _claim(self, process: Process, file: int, chunk: Chunk, rows: Array) -> None:
@@ -107,11 +116,10 @@ class Collector:
         np.add(rows, chunk.entries.start, out=columns["entry"].extend(n))
         if "train_weight" in columns:
             columns["train_weight"].extend(n)[:] = _train_weight(process, chunk, rows)
-        if formula := self._recipe.event_id:
-            what = f"The event id {formula!r} of {chunk.source} (event_id=False uses none)"
-            columns["event_id"].append(exact_ids(chunk.values(formula, pick), what))
+        if (ids := chunk.event_ids(self._recipe, pick)) is not None:
+            columns["event_id"].append(ids)
         for name, buffer in self._spectators.items():
-            buffer.append(chunk.values(name, pick))
+            buffer.append(chunk.values(self._spectator_formulas[name], pick))
 
 
 def count_selected(survey: Survey, process: Process) -> int:
@@ -120,7 +128,7 @@ def count_selected(survey: Survey, process: Process) -> int:
         return sum(survey.sources[file].entries for file in process.files)
     count = 0
     for file in process.files:
-        with survey.tree(file) as tree:
+        with survey.tree(process, file) as tree:
             for chunk in stream(tree, None, process.cuts):
                 count += int(np.count_nonzero(chunk.passing(process.cuts)))
     return count
@@ -130,7 +138,7 @@ def _product(chunk: Chunk, rows: Array, formulas: tuple[str, ...], constant: flo
     weight = np.full(len(rows), constant)
     with np.errstate(over="ignore", invalid="ignore"):
         for formula in formulas:
-            weight *= chunk.values(formula, rows)
+            weight *= chunk.present("weight", formula, rows)
     bad = np.flatnonzero(~np.isfinite(weight))
     if len(bad):
         raise RootCVError(

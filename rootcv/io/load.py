@@ -10,6 +10,7 @@ import numpy as np
 from ..arrays import Array
 from ..dataset import Dataset, distinct_names
 from ..errors import RootCVError, suggest, whole_number
+from ..formula.nodes import split_label
 from ..provenance import CLASS_NAMES, Recipe, SampleInfo
 from .collect import Collector, count_selected
 from .draw import draw
@@ -37,17 +38,18 @@ def load(
     """Read the signal and background events, signal first and in file order.
 
     `signal` and `background` are each a `Sample`, a path, "file.root:tree", or a list of these.
+    Variables, cuts, weights and event ids are ROOT formulas; "name := formula" names a variable.
     `cut` is ANDed with each sample's own, and `weight` multiplies its weight. `event_id` is by
     default the conventional event-number branch, if the trees have one; `False` means none.
     `spectators` are carried along but not trained on. `missing` gives the values that mean "no
     value", for all variables or by variable. `n_signal` and `n_background` draw that many of the
     selected events, from `seed`, and rescale them so that each sample keeps its yield.
     """
-    variables = distinct_names("variables", variables)
-    if not variables:
+    columns = _labelled("variables", variables)
+    if not columns:
         raise RootCVError("variables is empty: name at least one branch.")
-    spectators = distinct_names("spectators", spectators)
-    sentinels = _sentinels(missing, variables)
+    carried = _labelled("spectators", spectators)
+    sentinels = _sentinels(missing, columns)
     id_formula = None if event_id is False else optional_text("event_id", event_id)
     seed = whole_number("seed", seed, 0)
     sizes = {
@@ -61,7 +63,7 @@ def load(
 
     with Survey() as survey:
         for process in processes:
-            survey.add(process, [*variables, *spectators, *filter(None, [id_formula])])
+            survey.add(process, [*columns.values(), *filter(None, [id_formula])], carried.values())
         if event_id is None and (id_formula := survey.event_number()):
             survey.notes.append(
                 f"Event ids are from the branch {id_formula!r}; event_id= chooses otherwise."
@@ -71,13 +73,14 @@ def load(
             if not any(survey.sources[file].entries for file in files):
                 raise _no_events(label, f"{survey.sources[files[0]]} has no entries")
 
-        recipe = Recipe(tuple(variables), id_formula, missing=sentinels)
+        aliases, varying = survey.aliases()
+        recipe = Recipe(tuple(columns.values()), id_formula, aliases, sentinels, varying)
         drawn = _draws(survey, processes, sizes, seed)
         capacity = sum(sizes.values()) + sum(
             count_selected(survey, p) for p in processes if not p.cuts and p.name not in drawn
         )
         factors = any(p.sample.train_weight is not None for p in processes)
-        collector = Collector(survey, recipe, spectators, capacity, factors)
+        collector = Collector(survey, recipe, carried, capacity, factors)
         for label in CLASS_NAMES:
             members = [p for p in processes if p.label == label]
             for process in members:
@@ -87,13 +90,21 @@ def load(
                 raise _no_events(label, f"no entry passes the cuts ({', '.join(cuts)})")
 
     return Dataset(
-        variables=variables,
+        variables=list(columns),
         samples=tuple(collector.samples),
         sources=tuple(survey.sources),
+        friends=tuple(survey.friends),
         recipe=recipe,
         notes=(*survey.notes, *_sample_notes(collector.samples, seed)),
         **collector.finish(),
     )
+
+
+def _labelled(what: str, given: Iterable[str]) -> dict[str, str]:
+    """The formula of each name."""
+    pairs = [split_label(text) for text in distinct_names(what, given)]
+    distinct_names(what, [name for name, _ in pairs])
+    return dict(pairs)
 
 
 def _no_events(label: int, cause: str) -> RootCVError:
@@ -130,13 +141,14 @@ def _stem(sample: Sample) -> str:
     return ":".join(filter(None, [Path(file).stem, tree or sample.tree]))
 
 
-def _sentinels(missing: Any, variables: list[str]) -> dict[str, tuple[float, ...]]:
+def _sentinels(missing: Any, variables: dict[str, str]) -> dict[str, tuple[float, ...]]:
+    """The sentinels by formula. `missing` may name a variable by its name or its formula."""
     if missing is None:
         return {}
     given = missing if isinstance(missing, Mapping) else dict.fromkeys(variables, missing)
     sentinels = {}
     for name, values in given.items():
-        if name not in variables:
+        if name not in variables and name not in variables.values():
             raise RootCVError(f"missing= names no variable {name!r}. {suggest(name, variables)}")
         values = list(values) if isinstance(values, Iterable) else [values]
         if not values or not all(isinstance(value, numbers.Real) for value in values):
@@ -144,7 +156,12 @@ def _sentinels(missing: Any, variables: list[str]) -> dict[str, tuple[float, ...
                 f"missing must be a number, a list of numbers, or a dict of these, not {missing!r}."
             )
         sentinels[name] = tuple(map(float, values))
-    return sentinels
+    by_formula: dict[str, tuple[float, ...]] = {}
+    for name, formula in variables.items():
+        own = sentinels.get(name, sentinels.get(formula, ()))
+        if by_formula.setdefault(formula, own) != own:
+            raise RootCVError(f"Variables with the formula {formula!r} differ in missing=.")
+    return {formula: values for formula, values in by_formula.items() if values}
 
 
 def _draws(

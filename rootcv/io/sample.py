@@ -14,9 +14,9 @@ from .paths import Location, expand, split_tree
 class Sample:
     """The trees of one process.
 
-    `files` is a path, glob or URL, or a list of them; each may end in `:tree`. `tree` may be left out
-    if a file has only one. `cut` selects entries, `weight` and `scale` multiply into each event's
-    weight, and `train_weight` (a formula or a number) is a further factor for training alone.
+    `files` is a path, glob or URL, or a list of them; each may end in `:tree`. `tree` may be left
+    out if a file has only one. `cut` selects entries, `weight` and `scale` multiply into each
+    event's weight, and `train_weight` (a formula or a number) is a factor for training alone.
     `friends` are trees with more branches for the same entries, each with one file for each of
     `files`; a dict gives them prefixes. `aliases` maps names to formulas.
     """

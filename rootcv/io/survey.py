@@ -4,24 +4,20 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from typing import Any
 
 from ..errors import RootCVError
 from ..provenance import CLASS_NAMES, Source
-from .columns import column
+from .columns import check
 from .paths import Location
 from .sample import Sample
 from .tree import Tree, open_tree
 
-# Opening a wide tree is slow, but handles and memory would run out if all were kept.
-_KEPT_OPEN = 32
-
-# Lower case, without underscores.
-_EVENT_NUMBERS = {
-    stem + ending for stem in ("event", "evt") for ending in ("", "number", "num", "no", "nr", "id")
-} | {"eventinfo.eventnumber", "eventinfoauxdyn.eventnumber"}
+# Opening a tree is slow, but memory would run out if the descriptions of all branches were kept.
+_KEPT_BRANCHES = 10_000
 
 
-@dataclass
+@dataclass(eq=False)
 class Process:
     """A `Sample` with its class, and the cuts and weights of `load` joined to its own."""
 
@@ -38,94 +34,131 @@ class Process:
         return [*self.cuts, *self.weights, *([factor] if isinstance(factor, str) else [])]
 
 
+@dataclass(frozen=True)
+class _Use:
+    """One process's view of one tree."""
+
+    location: Location
+    sources: list[Source]  # the tree's and its friends'
+    cuts: set[Any]
+    weights: Counter[Any]
+    kept: Tree | None
+
+
 class Survey(ExitStack):
     """The distinct trees of a load, each known to have the branches that are asked of it."""
 
     def __init__(self) -> None:
         super().__init__()
         self.sources: list[Source] = []
+        self.friends: dict[Source, None] = {}
         self.notes: list[str] = []
         self._index: dict[object, int] = {}
-        self._open: dict[int, Tree] = {}
-        self._users: dict[int, list[Process]] = {}
-        self._event_numbers: list[list[str]] = []
+        self._uses: dict[int, dict[Process, _Use]] = {}
+        self._room = _KEPT_BRANCHES
+        self._event_numbers: list[tuple[Source, list[str]]] = []
+        self._aliases: list[dict[str, str]] = []
 
-    def add(self, process: Process, formulas: Iterable[str]) -> None:
-        """Check the trees of `process` and fill in its `files`."""
-        formulas = [*formulas, *process.formulas]
+    def add(self, process: Process, replayed: list[str], spectators: Iterable[str]) -> None:
+        """Check the trees of `process` and fill in its `files`. A model will need `replayed`."""
         for location in process.sample.locate():
             with ExitStack() as stack:
                 tree = stack.enter_context(open_tree(location))
-                for formula in formulas:
-                    column(tree, formula)
-                file = self._index.setdefault(tree.identity, len(self.sources))
-                if file == len(self.sources):
-                    self._register(tree)
-                    if file < _KEPT_OPEN:
-                        self._open[file] = tree
-                        self.enter_context(stack.pop_all())
-            self._refuse_repeat(process, file, tree.source)
-            self._users.setdefault(file, []).append(process)
-            process.files.append(file)
+                check(tree, None, [*replayed, *spectators, *process.formulas])
+                file = self._register(tree, replayed)
+                self._room -= len(tree.branches)
+                use = _Use(
+                    location,
+                    _sources(tree),
+                    {_meaning(tree, cut) for cut in process.cuts},
+                    Counter(_meaning(tree, weight) for weight in process.weights),
+                    tree if self._room >= 0 else None,
+                )
+                if use.kept:
+                    self.push(stack.pop_all())
+            self._record(process, file, use)
 
     @contextmanager
-    def tree(self, file: int) -> Iterator[Tree]:
-        """The open tree of `sources[file]`."""
-        if file in self._open:
-            yield self._open[file]
+    def tree(self, process: Process, file: int) -> Iterator[Tree]:
+        """The open tree of `sources[file]`, with the friends and aliases of `process`."""
+        use = self._uses[file][process]
+        if use.kept:
+            yield use.kept
             return
-        source = self.sources[file]
-        with open_tree(Location(source.path, source.tree)) as tree:
-            if tree.source != source:
-                raise RootCVError(f"{source} changed while it was being loaded.")
+        with open_tree(use.location) as tree:
+            if _sources(tree) != use.sources:
+                raise RootCVError(f"{tree} or a friend of it changed while it was being loaded.")
             yield tree
 
     def rivals(self, process: Process, file: int) -> list[Process]:
         """The other processes that read this tree with the same weights."""
-        return [
-            other
-            for other in self._users.get(file, [])
-            if other is not process and Counter(other.weights) == Counter(process.weights)
-        ]
+        uses = self._uses[file]
+        return [p for p in uses if p is not process and uses[p].weights == uses[process].weights]
+
+    def aliases(self) -> tuple[dict[str, str], dict[str, tuple[str, ...]]]:
+        """The aliases to replay: those that all trees share, and the definitions of the others."""
+        shared, varying = {}, {}
+        for name in dict.fromkeys(name for used in self._aliases for name in used):
+            texts = dict.fromkeys(used.get(name, "") for used in self._aliases)
+            if len(texts) == 1:
+                (shared[name],) = texts
+            else:
+                varying[name] = tuple(filter(None, texts))
+        return shared, varying
 
     def event_number(self) -> str | None:
         """The conventional event-number branch that all trees have; None if none has one."""
-        names = sorted({name for found in self._event_numbers for name in found})
+        names = sorted({name for _, found in self._event_numbers for name in found})
         if not names:
             return None
         choose = "Choose with event_id=..., or event_id=False for none."
         if len(names) > 1:
             listed = ", ".join(map(repr, names))
             raise RootCVError(f"Several branches look like the event number: {listed}. {choose}")
-        if [] in self._event_numbers:
-            has, lacks = (self.sources[self._event_numbers.index(found)] for found in (names, []))
-            raise RootCVError(
-                f"{has} has the event number {names[0]!r}, but {lacks} does not. {choose}"
-            )
+        has = next(source for source, found in self._event_numbers if found)
+        for source, found in self._event_numbers:
+            if not found:
+                raise RootCVError(
+                    f"{has} has the event number {names[0]!r}, but {source} does not. {choose}"
+                )
         return names[0]
 
-    def _register(self, tree: Tree) -> None:
-        self.sources.append(tree.source)
-        self._event_numbers.append(
-            [
-                name
-                for name in tree.branches
-                if name.lower().replace("_", "") in _EVENT_NUMBERS and not tree.objection(name)
-            ]
-        )
-        if not tree.source.entries:
-            self.notes.append(f"{tree.source} has no entries.")
-        elif tree.weight != 1:
-            self.notes.append(f"{tree.source} has the tree weight {tree.weight:g}.")
+    def _register(self, tree: Tree, replayed: list[str]) -> int:
+        self._event_numbers.append((tree.source, tree.event_numbers))
+        used = (tree.formula(text).aliases for text in replayed)
+        self._aliases.append({name: text for aliases in used for name, text in aliases.items()})
+        self.friends |= dict.fromkeys(_sources(tree)[1:])
+        file = self._index.setdefault(tree.identity, len(self.sources))
+        if file == len(self.sources):
+            self.sources.append(tree.source)
+            if not tree.source.entries:
+                self.notes.append(f"{tree} has no entries.")
+            elif tree.weight != 1:
+                self.notes.append(f"{tree} has the tree weight {tree.weight:g}.")
+        return file
 
-    def _refuse_repeat(self, process: Process, file: int, source: Source) -> None:
-        first = self.sources[file]
+    def _record(self, process: Process, file: int, use: _Use) -> None:
+        first, source = self.sources[file], use.sources[0]
         what = str(source) if source == first else f"{source} (a copy of {first.path})"
-        if any(user is process for user in self._users.get(file, [])):
+        uses = self._uses.setdefault(file, {})
+        if process in uses:
             raise RootCVError(f"{what} is listed twice in the sample {process.name!r}.")
+        uses[process] = use
+        process.files.append(file)
         for other in self.rivals(process, file):
-            if set(other.cuts) == set(process.cuts):
+            if uses[other].cuts == use.cuts:
                 raise used_twice(what, other, process)
+
+
+def _sources(tree: Tree) -> list[Source]:
+    return [tree.source, *(friend.source for _, friend in tree.friends)]
+
+
+def _meaning(tree: Tree, text: str) -> Any:
+    """Tells apart formulas that are spelt alike but use other aliases or friends."""
+    formula = tree.formula(text)
+    owners = {tree.leaf(name).branch.source for name in formula.branches} - {tree.source}
+    return "".join(text.split()), frozenset(formula.aliases.items()), frozenset(owners)
 
 
 def used_twice(what: str, first: Process, second: Process) -> RootCVError:

@@ -1,128 +1,209 @@
-"""One TTree: open it, check it, and stream its branches."""
+"""One TTree or RNTuple with its friends and aliases: its names, and its entries in chunks."""
 
-import os
+import warnings
+from bisect import bisect_right
 from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
+from functools import cached_property
 from typing import Any
 
+import numpy as np
 import uproot
 from joblib import cpu_count
 
-from ..arrays import Array
-from ..errors import RootCVError, suggest
+from ..errors import RootCVError, RootCVWarning
+from ..events import is_event_number
+from ..formula.binding import Formula, bind
 from ..provenance import Recipe, Source
-from .paths import Location
+from .branches import Branch, Catalogue, Leaf
+from .files import find_tree, open_file, trees_in
+from .paths import Location, reading
 
 CHUNK_ENTRIES = 200_000
-_TREE_CLASSES = ("TTree", "TNtuple", "TNtupleD", "ROOT::RNTuple", "ROOT::Experimental::RNTuple")
+_THREADS = min(cpu_count(), 8)
 
 
 class Tree:
-    """An open TTree. uproot is never handed a user's string, since it would `eval` it."""
+    """An open tree. A name is looked for in the tree, then in its friends, then among aliases."""
 
-    def __init__(self, tree: Any, source: Source, file_size: int) -> None:
+    def __init__(self, stored: Any, source: Source, file_size: int) -> None:
         self.source = source
         self.identity = (source.uuid, file_size, source.tree)  # shared by links and copies
-        self.weight = float(tree.member("fWeight"))  # from TTree::SetWeight
-        self.branches: dict[str, list[Any]] = {}  # split objects can repeat a name
-        for branch in tree.itervalues(recursive=True):
-            self.branches.setdefault(branch.name, []).append(branch)
-        self._tree = tree
+        classic = isinstance(stored, uproot.TTree)
+        self.weight = float(stored.member("fWeight")) if classic else 1.0  # TTree::SetWeight
+        self.aliases: dict[str, str] = dict(stored.aliases) if classic else {}
+        self._catalogue = Catalogue(stored, source)
+        self.branches = self._catalogue.branches
+        self.friends: list[tuple[str, Tree]] = []
+        self._given: dict[str, str] = {}
+        self._varying: dict[str, tuple[str, ...]] = {}
+        self._formulas: dict[str, Formula] = {}
+
+    def __str__(self) -> str:
+        return str(self.source)
+
+    def add_friend(self, prefix: str | None, friend: "Tree") -> None:
+        if friend.source.entries != self.source.entries:
+            raise RootCVError(
+                f"The friend {friend} has {friend.source.entries} entries, "
+                f"but {self} has {self.source.entries}."
+            )
+        self.friends.append((prefix or friend.source.tree.split("/")[-1].split(";")[0], friend))
+        self.branches = self.branches | friend.branches
+        self.aliases = friend.aliases | self.aliases
+
+    def add_aliases(self, given: dict[str, str], varying: dict[str, tuple[str, ...]]) -> None:
+        """`given` go before the stored aliases; `varying` were not the same in all training."""
+        sole = {name: texts[0] for name, texts in varying.items() if len(texts) == 1}
+        self.aliases = sole | self.aliases | given
+        self._given, self._varying = given, varying
+
+    @cached_property
+    def names(self) -> Collection[str]:
+        names = list(self._catalogue.names)
+        for prefix, friend in self.friends:
+            names += [*friend.names, *(f"{prefix}.{name}" for name in friend.names)]
+        return dict.fromkeys(names)
+
+    def has(self, name: str) -> bool:
+        return bool(self._find(name))
+
+    def leaf(self, name: str) -> Leaf:
+        return self._find(name)[0]
 
     def objection(self, name: str) -> str | None:
-        """Why the branch `name` is not one number per entry, or None if it is."""
-        branch, *namesakes = self.branches[name]
+        """Why `name` does not stand for numbers or arrays of them, or None if it does."""
+        leaf, *namesakes = self._find(name)
         if namesakes:
-            return f"is the name of {len(namesakes) + 1} branches"
-        kind = branch.interpretation
-        if isinstance(kind, uproot.interpretation.numerical.Numerical):
-            if kind.to_dtype.kind in "biuf":
-                return None
-            if kind.to_dtype.names:
-                return "is a list of leaves, not one number per event"
-        return f"holds {branch.typename}, not one number per event"
+            owners = " and ".join(repr(each.branch.name) for each in [leaf, *namesakes])
+            return f"is ambiguous: it is found in {owners}"
+        if leaf.dimensions is not None:
+            return None
+        members = [other for other in self.names if other.startswith(f"{name}.")]
+        members += [] if leaf.empty is None else [f"{name}.{f}" for f in leaf.empty.fields]
+        hint = f". Name a member, such as {members[0]!r}" if members else ""
+        return f"holds {leaf.branch.stored.typename}, not one number per event{hint}"
+
+    def dimensions(self, name: str) -> int:
+        return self.leaf(name).dimensions or 0
+
+    def advice(self, name: str) -> str | None:
+        if name not in self._varying:
+            return None
+        return (
+            f"In training it was an alias for {' or '.join(map(repr, self._varying[name]))}, "
+            "by sample. Choose with Sample(..., aliases=...)."
+        )
 
     def empty(self, name: str) -> Any:
-        return self.branches[name][0].array(entry_stop=0)
+        """An array of the branch's type with no entries."""
+        return self.leaf(name).empty
 
-    def chunks(self, names: Collection[str]) -> Iterator[tuple[range, dict[str, Array]]]:
-        """Consecutive ranges of entries, each with its values of the named branches."""
-        entries = range(self.source.entries)
-        spans = [entries[start : start + CHUNK_ENTRIES] for start in entries[::CHUNK_ENTRIES]]
-        if not names or not spans:
-            yield from ((span, {}) for span in spans)
-            return
-        with _reading(self.source), ThreadPoolExecutor(min(cpu_count(), 8)) as threads:
-            arrays = self._tree.iterate(
-                filter_branch=lambda branch: branch.name in names,
-                step_size=CHUNK_ENTRIES,
-                library="ak",
-                how=dict,
-                decompression_executor=threads,
-            )
-            for span, chunk in zip(spans, arrays, strict=True):
-                for name in names:
-                    if len(chunk[name]) != len(span):
-                        raise RootCVError(f"Branch {name!r} is shorter than {self.source}.")
-                yield span, chunk
+    def formula(self, text: str) -> Formula:
+        """`text` bound to this tree's names. Reads no entries."""
+        if text not in self._formulas:
+            self._formulas[text] = formula = bind(text, self)
+            for name in sorted(formula.branches & self._given.keys()):
+                if self._given[name].strip() != name:
+                    warnings.warn(
+                        f"{self} has a branch {name!r}, which is used in place of the alias "
+                        f"{name} = {self._given[name]}.",
+                        RootCVWarning,
+                        stacklevel=2,
+                    )
+        return self._formulas[text]
+
+    @cached_property
+    def event_numbers(self) -> list[str]:
+        """The branches that are named as event numbers usually are, each in one spelling."""
+        found: dict[Leaf, str] = {}
+        for name in filter(is_event_number, [*self.branches, *self.names]):
+            if not self.objection(name) and not self.dimensions(name):
+                found.setdefault(self.leaf(name), name)
+        return list(found.values())
+
+    def chunks(self, names: Collection[str]) -> Iterator[tuple[range, dict[str, Any]]]:
+        """Consecutive ranges of entries, each with the awkward arrays of the named branches."""
+        leaves = {name: self.leaf(name) for name in sorted(names)}
+        twins = self._shared_event_numbers({leaf.branch.source for leaf in leaves.values()})
+        wanted = [*leaves.values(), *(leaf for pair in twins for leaf in pair)]
+        branches = list(dict.fromkeys(leaf.branch for leaf in wanted))
+        spans = _spans(self.source.entries, branches)
+        streams = [branch.stream(spans) for branch in branches]
+        with ThreadPoolExecutor(_THREADS) as threads:
+            coming = [threads.submit(next, stream, None) for stream in streams]
+            for span in spans:
+                arrays = {b: read.result() for b, read in zip(branches, coming, strict=True)}
+                # The next chunk is unpacked while the caller works on this one.
+                coming = [threads.submit(next, stream, None) for stream in streams]
+                for pair in twins:
+                    _require_same_events(span, pair, arrays)
+                yield span, {name: leaf.of(arrays[leaf.branch]) for name, leaf in leaves.items()}
+
+    def _find(self, name: str) -> list[Leaf]:
+        found = self._catalogue.find(name)
+        for prefix, friend in self.friends:
+            found = found or friend._find(name) or friend._find(name.removeprefix(f"{prefix}."))
+        return found
+
+    def _shared_event_numbers(self, used: set[Source]) -> list[tuple[Leaf, Leaf]]:
+        """Event numbers that the tree and a friend in use both have, and so must agree on."""
+        return [
+            (self.leaf(name), friend.leaf(name))
+            for _, friend in self.friends
+            if friend.source in used
+            for name in friend.event_numbers
+            if name in self.event_numbers and self._catalogue.find(name)
+        ]
+
+
+def _spans(entries: int, branches: list[Branch]) -> list[range]:
+    """Chunks that end where the baskets of all branches do, if that is near enough."""
+    shared = sorted(set.intersection(*(set(b.edges) for b in branches))) if branches else []
+    spans, start = [], 0
+    while start < entries:
+        stop = min(start + CHUNK_ENTRIES, entries)
+        before = bisect_right(shared, stop)
+        if stop < entries and before and shared[before - 1] > start:
+            stop = shared[before - 1]
+        spans.append(range(start, stop))
+        start = stop
+    return spans
+
+
+def _require_same_events(span: range, pair: tuple[Leaf, Leaf], arrays: dict[Branch, Any]) -> None:
+    ours, theirs = (np.asarray(leaf.of(arrays[leaf.branch])) for leaf in pair)
+    # A copy in a narrower type has lost digits, but is no sign of another order.
+    narrower = min(ours.dtype, theirs.dtype, key=lambda kind: (kind.itemsize, kind.kind))
+    with np.errstate(invalid="ignore"):
+        differ = np.flatnonzero(ours.astype(narrower) != theirs.astype(narrower))
+    if len(differ):
+        tree, friend, row = pair[0].branch, pair[1].branch, differ[0]
+        raise RootCVError(
+            f"The friend {friend.source} is not in step with {tree.source}: at entry {span[row]}, "
+            f"{friend.name!r} is {theirs[row]} in the friend and {ours[row]} in the tree."
+        )
 
 
 @contextmanager
 def open_tree(location: Location, recipe: Recipe | None = None) -> Iterator[Tree]:
-    """The tree at `location`."""
-    path, name = Path(location.path), location.tree
+    """The tree at `location`, with its friends and aliases, and those of `recipe`."""
     with ExitStack() as stack:
-        with _reading(path):
-            # An open stream, because uproot reads meaning into the colons of a path.
-            stream = stack.enter_context(path.open("rb"))
-            if stream.read(4) != b"root":
-                raise RootCVError(f"{path} is not a ROOT file.")
-            file = stack.enter_context(uproot.ReadOnlyFile(stream, array_cache=None))
-            size = os.fstat(stream.fileno()).st_size
-            if size < file.fEND:
-                raise RootCVError(f"{path} is truncated: it has {size} of {file.fEND} bytes.")
-            name = _find(file.root_directory, path, name)
-            found = file.root_directory[name]
-            tree = Tree(found, Source(str(path), name, str(file.uuid), found.num_entries), size)
+        directory = stack.enter_context(open_file(location.path))
+        with reading(location.path):
+            name = find_tree(directory, location.path, location.tree)
+            stored, file = directory[name], directory.file
+            source = Source(location.path, name, str(file.uuid), int(stored.num_entries))
+            tree = Tree(stored, source, file.source.num_bytes)
+        for prefix, friend in location.friends:
+            tree.add_friend(prefix, stack.enter_context(open_tree(friend)))
+        recipe = recipe or Recipe(())
+        tree.add_aliases({**recipe.aliases, **location.aliases}, recipe.varying)
         yield tree
 
 
 def tree_names(path: str) -> list[str]:
-    with _reading(path), uproot.open(Path(path)) as file:
-        return [key for key, kind in file.classnames(cycle=False).items() if kind in _TREE_CLASSES]
-
-
-def _find(directory: Any, path: Path, name: str | None) -> str:
-    """The tree's path in its file, with a cycle only if an older one was asked for."""
-    classes = directory.classnames(cycle=False)
-    trees = [key for key, kind in classes.items() if kind in _TREE_CLASSES]
-    if not classes:
-        raise RootCVError(f"{path} is empty. If it was never closed, ROOT may recover it (hadd).")
-    if not trees:
-        raise RootCVError(f"{path} holds no tree.")
-    if name is None and len(trees) > 1:
-        raise RootCVError(
-            f'{path} holds {len(trees)} trees: name one, as in "{path.name}:{trees[0]}". '
-            + suggest("", trees)
-        )
-    name = (name or trees[0]).strip("/")
-    bare = name.partition(";")[0]
-    if bare in classes and bare not in trees:
-        raise RootCVError(f"{bare!r} in {path} is a {classes[bare]}. {suggest(bare, trees)}")
-    if bare not in trees or (name != bare and name not in directory.classnames()):
-        raise RootCVError(f"{path} has no tree {name!r}. {suggest(name, trees)}")
-    if classes[bare].endswith("RNTuple"):
-        raise RootCVError(f"{path}:{bare} is an RNTuple, which is not supported yet.")
-    return bare if directory.key(name).fCycle == directory.key(bare).fCycle else name
-
-
-@contextmanager
-def _reading(what: object) -> Iterator[None]:
-    try:
-        yield
-    except (RootCVError, MemoryError):
-        raise
-    except Exception as error:  # damage surfaces as any kind of error, from any codec
-        raise RootCVError(f"Cannot read {what}: {error}") from error
+    """Every TTree and RNTuple of a file, those in its directories too."""
+    with open_file(path) as directory, reading(path):
+        return trees_in(directory)

@@ -1,0 +1,76 @@
+"""Arrays as flat buffers, and the loops that run over their elements all at once."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import awkward as ak
+import numpy as np
+
+from ..arrays import Array
+
+
+@dataclass(frozen=True)
+class Flat:
+    """A branch's numbers end to end, with the offsets of each dimension, outermost first."""
+
+    content: Array
+    offsets: tuple[Array, ...]
+    absent: Array | None  # for RNTuple's optional numbers
+
+    @classmethod
+    def of(cls, array: Any) -> "Flat":
+        layout, offsets = array.layout, []
+        while layout.purelist_depth > 1:
+            if layout.is_option:
+                layout = ak.fill_none(layout, [], axis=0, highlevel=False)
+            if layout.is_indexed:
+                layout = layout.project()
+            if layout.is_numpy:
+                layout = layout.to_RegularArray()
+            layout = layout.to_ListOffsetArray64(False)
+            offsets.append(np.asarray(layout.offsets))
+            layout = layout.content
+        content = layout.data if layout.is_numpy else ak.to_numpy(layout)
+        absent = np.ma.getmaskarray(content) if np.ma.isMaskedArray(content) else None
+        return cls(np.ma.filled(content, 0), tuple(offsets), absent)
+
+
+class Loop:
+    """The slots at which a term is computed: events, or `counts` elements for each outer slot."""
+
+    def __init__(self, rows: Array, outer: "Loop | None" = None, counts: Any = None) -> None:
+        self.rows = rows  # the events, as rows of the chunk
+        self.outer, self.counts = outer, counts
+        self.level: int = 0 if outer is None else outer.level + 1
+        self.size = len(rows) if outer is None else int(counts.sum())
+
+    def inner(self, counts: Array) -> "Loop":
+        return Loop(self.rows, self, counts)
+
+    def spread(self, values: Any) -> Any:
+        """Values of the outer slots, repeated for each of their elements."""
+        return values if values is None or not np.ndim(values) else np.repeat(values, self.counts)
+
+    @cached_property
+    def starts(self) -> Array:
+        """The first slot of each outer slot."""
+        return np.cumsum(self.counts) - self.counts
+
+    @cached_property
+    def event(self) -> Array:
+        """Each slot's place in `rows`."""
+        return np.arange(self.size) if self.outer is None else self.spread(self.outer.event)
+
+    @cached_property
+    def per_event(self) -> Array:
+        """The number of slots of each event."""
+        return self.counts if self.level == 1 else np.bincount(self.event, None, len(self.rows))
+
+    def index(self, level: int) -> Any:
+        """The element that each slot is at in the loop of `level`; the first if there is none."""
+        if self.outer is None or level > self.level:
+            return np.int64(0)
+        if level < self.level:
+            return self.spread(self.outer.index(level))
+        return np.arange(self.size) - self.spread(self.starts)

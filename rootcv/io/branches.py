@@ -1,0 +1,157 @@
+"""The branches of a TTree and the fields of an RNTuple, behind one interface.
+
+uproot is never handed a user's string, since it would `eval` it.
+"""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import awkward as ak
+import uproot
+
+from ..errors import RootCVError
+from ..provenance import Source
+from .paths import reading
+
+
+class Branch:
+    """What is read from the file in one piece."""
+
+    def __init__(self, stored: Any, name: str, source: Source) -> None:
+        self.stored, self.name, self.source = stored, name, source
+
+    @cached_property
+    def empty(self) -> Any:
+        """An array of its type with no entries; None if it cannot be read as one."""
+        try:
+            if not isinstance(self.stored, uproot.TBranch):
+                return self.read(0, 0)
+            kind = self.stored.interpretation
+            if isinstance(kind, uproot.interpretation.grouped.AsGrouped):
+                return None
+            return ak.Array(kind.awkward_form(self.stored.file).length_zero_array())
+        except Exception:  # uproot has many ways to say that it does not know a class
+            return None
+
+    @cached_property
+    def edges(self) -> list[int]:
+        """The entries at which its baskets or clusters end."""
+        with reading(self.source):
+            if isinstance(self.stored, uproot.TBranch):
+                return [int(edge) for edge in self.stored.entry_offsets[1:]]
+            clusters = self.stored.ntuple.cluster_summaries
+            return [int(each.num_first_entry + each.num_entries) for each in clusters]
+
+    def read(self, start: int, stop: int) -> Any:
+        with reading(self.source):
+            array = self.stored.array(entry_start=start, entry_stop=stop, array_cache=None)
+        if len(array) != stop - start:
+            raise RootCVError(f"Branch {self.name!r} is shorter than {self.source}.")
+        return array
+
+    def stream(self, spans: list[range]) -> Iterator[Any]:
+        """Its values for consecutive spans of entries. No basket is unpacked twice."""
+        held: Any = []
+        for span in spans:
+            left, held = held[: len(span)], held[len(span) :]
+            needed = len(span) - len(left)
+            if needed:
+                after = bisect_left(self.edges, span.stop)
+                edge = self.edges[after] if after < len(self.edges) else span.stop
+                fresh = self.read(span.stop - needed, min(edge, self.source.entries))
+                fresh, held = (
+                    (fresh[:needed], fresh[needed:]) if len(fresh) > needed else (fresh, [])
+                )
+                left = ak.concatenate([left, fresh]) if len(left) else fresh
+            yield left
+
+
+@dataclass(frozen=True)
+class Leaf:
+    """What a name stands for: a branch, or a member of the records that it holds."""
+
+    branch: Branch
+    members: tuple[str, ...] = ()
+
+    def of(self, array: Any) -> Any:
+        for member in self.members:
+            array = array[member]
+        return array
+
+    @cached_property
+    def empty(self) -> Any:
+        return None if self.branch.empty is None else self.of(self.branch.empty)
+
+    @cached_property
+    def dimensions(self) -> int | None:
+        """How many indices lead to a number; None if it holds something else."""
+        if self.empty is None:
+            return None
+        kind = self.empty.type.content
+        while hasattr(kind, "content") and not kind.parameter("__array__"):
+            kind = kind.content
+        numeric = re.match("bool|u?int|float", getattr(kind, "primitive", ""))
+        return self.empty.ndim - 1 if numeric else None
+
+
+class Catalogue:
+    """Every spelling by which ROOT finds the branches of one tree."""
+
+    def __init__(self, stored: Any, source: Source) -> None:
+        self.branches: dict[str, None] = {}  # each once, under its own name
+        self.names: dict[str, list[Leaf]] = {}  # more than one if the name is ambiguous
+        if not isinstance(stored, uproot.TTree):
+            for path, field in stored.iteritems():
+                self.branches[path] = None
+                self.names[path] = [Leaf(Branch(field, path, source))]
+            return
+        short: dict[str, list[Leaf]] = {}
+        for path, branch in _walk(stored, ""):
+            leaf = Leaf(Branch(branch, path, source))
+            self.branches[branch.name] = None
+            self.names.setdefault(path, []).append(leaf)
+            spellings = {branch.name: leaf, _without_sizes(branch.name): leaf}
+            if branch.classname == "TBranch":
+                leaves = [each.member("fName") for each in branch.member("fLeaves")]
+                for name in leaves if leaves != [path] else ():
+                    member = Leaf(leaf.branch, (name,)) if len(leaves) > 1 else leaf
+                    spellings |= {f"{path}.{name}": member, name: member}
+            for name, meant in spellings.items():
+                short.setdefault(name, []).append(meant)
+        self.names |= {name: meant for name, meant in short.items() if name not in self.names}
+
+    def find(self, name: str) -> list[Leaf]:
+        if name in self.names:
+            return self.names[name]
+        # The members of an object that is not split are known only from its type.
+        head, *members = name.split(".", 16)
+        while members and head not in self.names:
+            head += "." + members.pop(0)
+        found = self.names.get(head, [])[:1]
+        for member in members:
+            found = [
+                Leaf(leaf.branch, (*leaf.members, member))
+                for leaf in found
+                if leaf.empty is not None and member in leaf.empty.fields
+            ]
+        return found
+
+
+def _walk(parent: Any, prefix: str) -> Iterator[tuple[str, Any]]:
+    """Each branch with its dotted path. A sub-branch's name may repeat the end of its parent's."""
+    for branch in parent.branches:
+        path = _without_sizes(branch.name) if prefix else branch.name
+        if prefix:
+            outer, inner = prefix.rstrip(".").split("."), path.split(".")
+            shared = max(n for n in range(len(inner)) if outer[len(outer) - n :] == inner[:n])
+            path = ".".join(outer + inner[shared:])
+        yield path, branch
+        yield from _walk(branch, path)
+
+
+def _without_sizes(name: str) -> str:
+    return re.sub(r"(\[\d+\])+$", "", name) if name.endswith("]") else name
