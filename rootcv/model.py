@@ -38,6 +38,8 @@ class Model:
         The formulas, aliases and sentinels that turn a tree entry into a row.
     examples
         A few training rows, on which a stored classifier must repeat its scores.
+    training_files
+        The files that the training events were read from, friends included.
     read_from
         The file that `rootcv.read` found the model in.
     """
@@ -48,6 +50,7 @@ class Model:
     recipe: Recipe
     rule: FoldRule
     examples: Array
+    training_files: list[str]
     read_from: Path | None = None
 
     @classmethod
@@ -57,7 +60,8 @@ class Model:
         """The model that a cross-validation of `data` made."""
         examples = data.X[np.linspace(0, len(data) - 1, min(len(data), _EXAMPLES), dtype=int)]
         rule = FoldRule.of(folds, data, fold)
-        return cls(name, classifiers, list(data.variables), data.recipe, rule, examples)
+        files = list(dict.fromkeys(source.path for source in (*data.sources, *data.friends)))
+        return cls(name, classifiers, list(data.variables), data.recipe, rule, examples, files)
 
     @property
     def folds(self) -> Folds:
@@ -71,7 +75,7 @@ class Model:
     @property
     def inputs(self) -> list[PathLike]:
         """The files that scores and exports must never replace."""
-        return [*(source.path for source in self.sources), *filter(None, [self.read_from])]
+        return [*self.training_files, *filter(None, [self.read_from])]
 
     def predict(self, X: Any, event_id: Any = None, *, assume_new: bool = False) -> Array:
         """Each row's score, from one classifier that did not train on it.

@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 
 import awkward as ak
 import numpy as np
@@ -249,6 +250,11 @@ def test_friends_and_rntuples_are_read(by_event, out, tmp_path):
     assert_array_equal(scores(out), by_event.scores[:300])
     with pytest.raises(RootCVError, match="is an input"):
         by_event.model.apply(sample, friend, overwrite=True)
+    halves = (replace(sample, cut=cut) for cut in ("i < 150", "i >= 150"))
+    cv = rootcv.cross_validate(BDT(2), rootcv.load(*halves, VARIABLES))
+    for study in (cv, cv.model):
+        with pytest.raises(RootCVError, match="is an input"):
+            study.write(friend, overwrite=True)
 
 
 def parts(directory, sizes=(4, 0, 3)):

@@ -61,6 +61,7 @@ class StoredModel:
             "folds": asdict(model.folds),
             "variables": model.variables,
             "recipe": model.recipe.to_json(),
+            "training_files": model.training_files,
             "uses_ids": model.rule.uses_ids,
             "sources": [asdict(source) for source in model.sources],
         }
@@ -111,7 +112,8 @@ def read_model(file: Any, record: Mapping[str, Any], path: Path) -> Model:
     rule = FoldRule(folds, record["uses_ids"], sources, tables.get("training_events", {}))
     rule.check()
     recipe = Recipe.from_json(record["recipe"])
-    return Model(record["name"], classifiers, variables, recipe, rule, examples, path)
+    files = record["training_files"]
+    return Model(record["name"], classifiers, variables, recipe, rule, examples, files, path)
 
 
 def _pack_forests(bdts: Sequence[BDT], tables: Tables) -> list[dict[str, Any]]:

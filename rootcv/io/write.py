@@ -49,7 +49,7 @@ def write_result(cv: CVResult, tuned: TuneResult | None, path: PathLike, overwri
     kind = "cross-validation" if tuned is None else "tuning"
     stored = StoredModel.of(cv.model)
     # Classifiers that could not be restored live on only in the file that they were read from.
-    inputs = cv.model.inputs if stored.failure else [source.path for source in cv.data.sources]
+    inputs = cv.model.inputs if stored.failure else cv.model.training_files
     with new_file(path, kind, overwrite=overwrite, inputs=inputs, record=record) as file:
         record |= {"model": stored.write(file), "libraries": _versions()}
         file["summary"] = str(tuned or cv)
@@ -70,7 +70,7 @@ def write_model_file(model: Model, path: PathLike, overwrite: bool) -> Path:
     if stored.failure:
         raise RootCVError(f"{stored.failure} Nothing was written.")
     record: dict[str, Any] = {"libraries": _versions()}
-    inputs = [source.path for source in model.sources]
+    inputs = model.training_files
     with new_file(path, "model", overwrite=overwrite, inputs=inputs, record=record) as file:
         record["model"] = stored.write(file)
     return Path(path)
