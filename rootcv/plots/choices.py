@@ -30,7 +30,7 @@ def importance(
     rows, mean = np.arange(count), found.mean[:count]
     ax.barh(rows, mean, 0.7, color=style.SKY, alpha=0.5)
     folds = _draw_folds(ax, found.per_fold[:, :count])
-    look = style.points(label="Mean and its uncertainty", zorder=4)
+    look = style.points(label="Mean and its error", zorder=4)
     means = ax.errorbar(mean, rows, xerr=found.error[:count], **look)
     ax.plot([0, 0], [-0.5, count], **style.guide())
     style.name_rows(ax, found.variables[:count])
@@ -38,7 +38,7 @@ def importance(
     ax.set_xlabel("ROC integral lost by shuffling")
     style.round_ticks(ax.xaxis)
     title = style.plain(found.name, 20) + (f": first {count} of {total}" if count < total else "")
-    style.legend_above(ax, [means, folds], ncols=2, title=title)
+    style.legend_above(ax, [means, folds], loc="upper right", title=title)
     return ax
 
 
@@ -97,7 +97,7 @@ def _finish_scan(ax: Axes, scan: CutScan, handles: list[Any]) -> Axes:
     starved = np.isnan(scan.asimov) & (scan.cuts > scan.best_cut)
     if starved.any():
         look: dict[str, Any] = {"color": style.GREY, "alpha": 0.25, "linewidth": 0}
-        label = f"< {scan.min_background:g} bkg. events"
+        label = f"< {scan.min_background:g} effective bkg."
         handles.append(ax.fill_between(scan.cuts, 0, top, where=starved, label=label, **look))
     ax.set(xlabel=f"Cut on {style.score_label(scan.name)}", ylim=(0, top))
     ax.margins(x=0)
@@ -160,5 +160,5 @@ def comparison(results: Comparison | Mapping[str, Result], *, ax: Axes | None = 
     ax.set_xlabel(f"{metric_label(found.metric)}: difference to the best")
     ax.margins(x=0.15)
     style.round_ticks(ax.xaxis)
-    style.legend_above(ax, list(kinds.values()), ncols=2, title="Paired 95% intervals")
+    style.legend_above(ax, list(kinds.values()), title="Paired 95% intervals")
     return ax

@@ -143,6 +143,9 @@ def _sculpting(cv: CVResult) -> list[Section]:
 def _cut(cv: CVResult) -> Section:
     section, found = _diagnose("Cut", cv.cut_scan)
     if found is not None:
+        # What S and B stand for belongs next to the significance.
+        section.verdict += section.sentences
+        section.sentences = []
         caption = "Yields are sums of weights: the significance is as meaningful as their scale."
         section.draw(choices.cut_scan, found, caption=caption)
         section.draw(choices.cut_efficiencies, found, caption="Efficiencies of score ≥ cut.")

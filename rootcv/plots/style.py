@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, ScalarFormatter
 
 from ..errors import RootCVError
 
@@ -151,7 +151,10 @@ def name_rows(ax: Axes, names: Sequence[str], second_lines: Sequence[str] = ()) 
 def round_ticks(axis: Axis, most: int = 5, integer: bool = False) -> None:
     """Few ticks, written out: a common factor or offset would be printed on top of the label."""
     axis.set_major_locator(MaxNLocator(most, integer=integer, min_n_ticks=1, steps=[1, 2, 5, 10]))
-    axis.set_major_formatter("{x:.7g}")
+    decimals = ScalarFormatter(useOffset=False)
+    decimals.set_scientific(False)
+    moderate = 1e-4 < np.abs(axis.get_view_interval()).max() < 1e7
+    axis.set_major_formatter(decimals if moderate else "{x:.7g}")
 
 
 def legend(ax: Axes, handles: Sequence[Any], **options: Any) -> Legend:
