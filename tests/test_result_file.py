@@ -164,17 +164,23 @@ def test_files_that_are_not_results_are_refused(tuned, tmp_path):
 
 def test_a_damaged_model_file_is_refused_or_scores_as_before(tuned, tmp_path):
     path = tuned.model.write(tmp_path / "model.root")
-    intact, data, refused = path.read_bytes(), tuned.cv.data, 0
-    for place in np.random.default_rng(0).integers(0, len(intact), 100):
+    intact = path.read_bytes()
+    with uproot.open(path) as file:
+        branches = [file[name] for name in ("model/splits/cut", "model/leaves/value")]
+        vital = [
+            int(b.member("fBasketSeek")[0]) + b.basket_compressed_bytes(0) - 9 for b in branches
+        ]
+    for place in [*vital, *np.random.default_rng(0).integers(0, len(intact), 60)]:
         path.write_bytes(intact[:place])
         with pytest.raises(RootCVError, match="Cannot read"):
             rootcv.read(path)
         path.write_bytes(intact[:place] + bytes([intact[place] ^ 0x10]) + intact[place + 1 :])
         try:
-            assert_array_equal(rootcv.read(path).predict(data), tuned.cv.scores)
+            model = rootcv.read(path)
         except RootCVError:
-            refused += 1
-    assert refused > 10
+            continue
+        assert place not in vital
+        assert_array_equal(model.predict(tuned.cv.data), tuned.cv.scores)
 
 
 # A size limit fails a write as a full disk does, or kills the process in the middle of one.
