@@ -52,7 +52,8 @@ def test_the_histograms_hold_the_scores_and_variables(cv, tmp_path):
 
     background, signal, _ = roc_curve(data.y, cv.scores, sample_weight=data.weight)
     passing = np.interp(np.linspace(0.005, 0.995, 100), signal, background)
-    np.testing.assert_allclose(found["MVA_my_BDT_rejBvsS"].values(), 1 - passing, atol=1e-9)
+    # Events between two neighbouring cuts are merged, and one event is about 1e-3 of its class.
+    np.testing.assert_allclose(found["MVA_my_BDT_rejBvsS"].values(), 1 - passing, atol=2e-3)
 
     first = found["pt_0__D_m__Signal_Id"]
     x, weight = data.X[data.y == 1], data.weight[data.y == 1]

@@ -1,5 +1,4 @@
 import errno
-import json
 from dataclasses import replace
 
 import numpy as np
@@ -8,50 +7,59 @@ import uproot
 from exports import as_function, probes, python_scores, snippet, toy_model
 
 import rootcv
+from rootcv.io.objects import write_tree
 from rootcv.tmva import export, read_weights
 
 KINDS = ["grad", "ada", "stratified"]
 JUDGE = """
-import json
 import numpy as np
 
-ROOT.EnableImplicitMT(2)
-for kind, (functions, definition) in json.load(open("snippets.json")).items():
-    assert ROOT.gInterpreter.Declare(functions)
-    ROOT.gInterpreter.ProcessLine(definition[0])
-    frame = f'''ROOT::RDF::RNode define_{kind}(ROOT::RDF::RNode df) {{
-        {definition[1]} return scored; }}'''
-    assert ROOT.gInterpreter.Declare(frame)
-    df = ROOT.RDF.AsRNode(ROOT.RDataFrame("events", kind + ".root"))
-    found = getattr(ROOT, "define_" + kind)(df).AsNumpy()
-    order = np.argsort(found["row"])
-    columns = [found[name][order].tolist() for name in ("a", "log_b", "fold", "evt")]
-    readers = [getattr(ROOT, f"{name}_{kind}") for name in ("reader", "rreader")]
-    scores = [found["score"][order], *(list(map(reader, *columns)) for reader in readers)]
-    np.save(kind, scores)
+events = np.load("events.npy").tolist()
+for line in open("declarations.C"):
+    ROOT.gInterpreter.ProcessLine(line)
+assert ROOT.gInterpreter.Declare(open("snippets.C").read())
+np.save("header", np.reshape(ROOT.defined(), (3, -1)))
+for name in ("reader", "rreader"):
+    readers = [getattr(ROOT, f"{name}_{kind}") for kind in ("grad", "ada", "stratified")]
+    np.save(name, [[reader(*event) for event in events] for reader in readers])
+"""
+DEFINED = """
+std::vector<double> defined() {{
+  ROOT::RDataFrame df("events", "events.root");
+  std::vector<ROOT::RDF::RResultPtr<std::vector<double>>> booked;
+  {}
+  std::vector<double> all;
+  for (auto& scores : booked) all.insert(all.end(), scores->begin(), scores->end());
+  return all;
+}}
 """
 
 
 @pytest.mark.root
 def test_python_rdataframe_reader_and_rreader_agree(run_root, tmp_path):
-    snippets, expected = {}, {}
-    for kind in KINDS:
-        model = toy_model(kind)
-        header = model.to_cpp(tmp_path / f"header_{kind}.h", assume_new=True)
+    models = list(map(toy_model, KINDS))
+    X, ids = map(np.concatenate, zip(*map(probes, models), strict=True))
+    events = np.rec.fromarrays([*X.T, ids], names=[*models[0].variables, "evt"])
+    np.save(tmp_path / "events.npy", events)
+    with uproot.recreate(tmp_path / "events.root") as file:
+        write_tree(file, "events", {name: events[name] for name in events.dtype.names})
+    declarations = functions = definitions = ""
+    for kind, model in zip(KINDS, models, strict=True):
+        declare, define = snippet(
+            model.to_cpp(tmp_path / f"{kind}_.h", assume_new=True), "In RData"
+        )
+        declarations += f"{declare}\n"
+        definitions += f'{{ {define} booked.push_back(scored.Take<double>("score")); }}'
         usage = model.to_tmva(tmp_path, assume_new=True) / f"rootcv_{kind}_usage.C"
-        functions = as_function(f"reader_{kind}", snippet(usage, "With TMVA::Reader"))
+        functions += as_function(f"reader_{kind}", snippet(usage, "With TMVA::Reader"))
         functions += as_function(f"rreader_{kind}", snippet(usage, "With RReader"))
-        snippets[kind] = functions, snippet(header, "In RDataFrame")
-        X, ids = probes(model)
-        expected[kind] = python_scores(model, X, ids)
-        columns = dict(zip(model.variables, X.T, strict=True), evt=ids, row=np.arange(len(X)))
-        with uproot.recreate(tmp_path / f"{kind}.root") as file:
-            file.mktree("events", {name: a.dtype for name, a in columns.items()}).extend(columns)
-    (tmp_path / "snippets.json").write_text(json.dumps(snippets))
+    (tmp_path / "declarations.C").write_text(declarations)
+    (tmp_path / "snippets.C").write_text(functions + DEFINED.format(definitions))
     assert "ERROR" not in run_root(JUDGE)
-    for kind in KINDS:
-        for found in np.load(tmp_path / f"{kind}.npy"):
-            np.testing.assert_allclose(found, expected[kind], rtol=0, atol=1e-6)
+    expected = [python_scores(model, X, ids) for model in models]
+    for name in ("header", "reader", "rreader"):
+        found = np.load(tmp_path / f"{name}.npy")
+        np.testing.assert_allclose(found, expected, rtol=0, atol=1e-6, err_msg=name)
 
 
 @pytest.mark.parametrize("kind", ["grad", "ada"])

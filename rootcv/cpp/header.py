@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _LANES = 16
 # The other 17 bits of a node's upper half reach across the largest tree that a Forest holds.
 _VARIABLE_BITS = 15
-_EMPTY_TREE = Nodes(*np.zeros((2, 1), np.int64), np.zeros(1, np.float32), np.zeros(1, np.int64))
+_EMPTY_TREE = Nodes(*(np.zeros(1, dtype) for dtype in ("i8", "i8", "f4", "i8")))
 
 
 class _Table(NamedTuple):
@@ -43,7 +43,7 @@ def write_header(
     space = safe_name("rootcv_" + given.stem.replace("-", "_"))
     digest = hashlib.sha256(repr((space, model.folds, model.recipe)).encode())
     for table in tables:
-        digest.update(table.nodes)
+        digest.update(table.nodes.data)
     text = render(
         "header.jinja",
         model,

@@ -8,7 +8,6 @@ from uproot.writing.identify import to_TAxis, to_TH1x, to_TH2x, to_THashList, to
 from ..arrays import Array
 from ..correlation import correlation_matrix
 from ..dataset import Dataset
-from ..metrics import roc_curve
 from ..validation.result import CVResult
 from .event_tree import branch_names
 from .objects import histogram
@@ -16,9 +15,10 @@ from .objects import histogram
 _CLASSES = {1: "Signal", 0: "Background"}
 _BINS = 40
 _CURVE_BINS = 100
+_CUTS = 100_000  # behind the ROC curve; counting between them is much cheaper than sorting
 # Events per class behind the pictures of the variables, which more would not change visibly.
-_VALUES_DRAWN = 4_000_000
-_LEAST_EVENTS_DRAWN = 50_000
+_VALUES_DRAWN = 2_000_000
+_LEAST_EVENTS_DRAWN = 20_000
 # As in TMVA, outliers do not stretch an axis beyond this many standard deviations.
 _VARIABLE_REACH, _SCORE_REACH = 8, 10
 
@@ -27,7 +27,8 @@ def write_gui_histograms(file: Any, cv: CVResult) -> None:
     """Add them below `dataset`, under the names that the branches of `TestTree` have."""
     names = branch_names(cv)
     score = names["score"]
-    method = _score_histograms(cv) | _curves(cv)
+    edges = _edges(cv.scores, _SCORE_REACH)
+    method = _score_histograms(cv, edges) | _curves(cv, (edges[0], edges[-1]))
     objects = {f"Method_{score}/{score}/MVA_{score}_{key}": one for key, one in method.items()}
     objects |= _variable_histograms(cv.data, names["variables"])
     # One update writes each directory's index once, not once per histogram.
@@ -35,18 +36,18 @@ def write_gui_histograms(file: Any, cv: CVResult) -> None:
 
 
 def _edges(values: Array, reach: float) -> Array:
-    finite = values[np.isfinite(values)].astype(np.float64)
+    finite = values[np.isfinite(values)].astype(np.float64, copy=False)
     if not len(finite):
         return np.linspace(0, 1, _BINS + 1)
     mean, width = finite.mean(), reach * finite.std()
     low, high = max(finite.min(), mean - width), min(finite.max(), mean + width)
-    margin = 1e-5 * (high - low) or max(1.0, abs(high))
+    margin = max(1e-5 * (high - low), 1e-9 * abs(high)) if high > low else max(1.0, abs(high))
     return np.linspace(low, high + margin, _BINS + 1)
 
 
-def _score_histograms(cv: CVResult) -> dict[str, Any]:
+def _score_histograms(cv: CVResult, edges: Array) -> dict[str, Any]:
     """Densities of unit area."""
-    edges, found = _edges(cv.scores, _SCORE_REACH), {}
+    found = {}
     for label, name in _CLASSES.items():
         rows = cv.data.y == label
         weight = cv.data.weight[rows]
@@ -56,9 +57,16 @@ def _score_histograms(cv: CVResult) -> dict[str, Any]:
     return found
 
 
-def _curves(cv: CVResult) -> dict[str, Any]:
+def _efficiencies(cv: CVResult, label: int, span: tuple[float, float]) -> Array:
+    """The share of a class that passes each cut, from the tightest down."""
+    rows = cv.data.y == label
+    counts = np.histogram(cv.scores[rows].clip(*span), _CUTS, span, weights=cv.data.weight[rows])[0]
+    return np.r_[0, counts[::-1].cumsum()] / counts.sum()
+
+
+def _curves(cv: CVResult, span: tuple[float, float]) -> dict[str, Any]:
     """The pooled ROC curve in TMVA's three forms, at the centres of bins of signal efficiency."""
-    background, signal, _ = roc_curve(cv.data.y, cv.scores, cv.data.weight)
+    signal, background = (_efficiencies(cv, label, span) for label in _CLASSES)
     centres = (np.arange(_CURVE_BINS) + 0.5) / _CURVE_BINS
     # Negative weights can turn the curve back; its first passage counts.
     passing = np.interp(centres, np.maximum.accumulate(signal), background)

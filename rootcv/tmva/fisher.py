@@ -54,16 +54,15 @@ class Fisher(ClassifierMixin, BaseEstimator):
         background_mean, background_covariance = self._moments(X, weight * ~is_signal)
         share = weight[is_signal].sum() / weight.sum()
         gap, mixing = signal_mean - background_mean, share * (1 - share)
-        within, between = signal_covariance + background_covariance, mixing * np.outer(gap, gap)
         if self.kind == "ld":
-            spread = share * signal_covariance + (1 - share) * background_covariance + between
-            target = mixing * gap
+            within = share * signal_covariance + (1 - share) * background_covariance
         else:
-            spread = within + between if self.kind == "mahalanobis" else within
-            target = np.sqrt(mixing) * gap
-        # Without this, a variable that is constant within each class would be taken for a copy.
-        spread = spread + 1e-10 * between
-        self.direction_ = np.linalg.lstsq(spread, target, rcond=_COLLINEAR)[0]
+            within = signal_covariance + background_covariance
+        direction = np.linalg.lstsq(within + mixing * np.outer(gap, gap), gap, _COLLINEAR)[0]
+        if self.kind == "fisher":
+            # Equal to solving with `within` alone, which is singular if a variable is perfect.
+            direction /= max(1 - mixing * (gap @ direction), 1e-6)
+        self.direction_ = direction * (mixing if self.kind == "ld" else np.sqrt(mixing))
         self.offset_ = -float(self.direction_ @ (signal_mean + background_mean)) / 2
         return self
 

@@ -55,7 +55,8 @@ _BDT_IDLE: dict[str, Value] = {
     "RegressionLossFunctionBDTG": "Huber",
     "HuberQuantile": 0.7,
     "DoBoostMonitor": False,
-} | dict.fromkeys(["Css", "Cts_sb", "Ctb_ss", "Cbb"], 1.0)
+    **dict.fromkeys(["Css", "Cts_sb", "Ctb_ss", "Cbb"], 1.0),
+}
 _BDT: dict[str, Value] = {
     "NTrees": 800,
     "MaxDepth": 3,

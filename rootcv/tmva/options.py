@@ -36,9 +36,9 @@ class Options:
         self.given: dict[str, Value] = {}
         for item in filter(None, "".join(text.split()).split(":")):
             name, value = self._parse(item)
-            # TMVA takes the last with a warning that is easily missed.
-            if self.given.setdefault(name, value) != value:
+            if name in self.given and self.given[name] != value:
                 raise RootCVError(f"{name} is given twice, as {self.given[name]} and as {value}.")
+            self.given[name] = value
 
     def _parse(self, item: str) -> tuple[str, Value]:
         typed, has_value, text = item.partition("=")

@@ -123,7 +123,9 @@ def _read(setup: Element) -> TMVAForest:
         len(variables),
         norm,
         np.array(list(map(len, leaf)), np.int32),
-        *map(np.concatenate, (leaf, variable, cut)),
+        np.concatenate(leaf),
+        np.concatenate(variable),
+        np.concatenate(cut),
         np.concatenate(values, dtype=np.float32),
     )
     expressions = [one["Expression"] for one in variables]

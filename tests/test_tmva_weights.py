@@ -1,0 +1,96 @@
+import numpy as np
+import pandas as pd
+import pytest
+from exports import toy_model
+from real_tmva import train_and_score
+from studies import gaussians
+
+import rootcv
+from rootcv.tmva import read_weights
+
+
+@pytest.mark.parametrize("boost", ["ada", "grad"])
+def test_scores_are_those_recorded_from_the_reader(boost, reference):
+    with np.load(reference / "reader_scores.npz") as recorded:
+        X, expected = recorded["X"], recorded[boost]
+    bdt = read_weights(reference / f"bdt_{boost}.weights.xml")
+    np.testing.assert_allclose(bdt.predict(X), expected, rtol=0, atol=1e-6)
+    frame = pd.DataFrame(X, columns=bdt.variables).iloc[:, ::-1]
+    np.testing.assert_array_equal(bdt.predict(frame), bdt.predict(X))
+
+
+@pytest.mark.root
+def test_every_kind_of_forest_is_scored_as_the_reader_does_or_refused(run_root, tmp_path):
+    exact = {
+        "ada": "MaxDepth=5:MinNodeSize=1%",
+        "grad": "BoostType=Grad:Shrinkage=0.3:UseBaggedBoost",
+        "real": "BoostType=RealAdaBoost",
+        "purity": "!UseYesNoLeaf:NodePurityLimit=0.4",
+        "bagging": "BoostType=Bagging:UseRandomisedTrees",
+        "pruned": "PruneMethod=ExpectedError:PruneStrength=2:VarTransform=I",
+    }
+    refused = {
+        "VarTransform": "=D",
+        "UseFisherCuts": ":MinLinCorrForFisher=0",
+        "DoPreselection": "",
+    }
+    options = exact | {name: name + rest for name, rest in refused.items()}
+    methods = {name: ("BDT", f"NTrees=20:{text}") for name, text in options.items()}
+    data, X = gaussians(negative=0.1), gaussians(seed=1).X.copy()
+    X[:2, 0], X[2:4, 1] = (np.inf, -np.inf), np.nan
+    scores = train_and_score(run_root, tmp_path, methods | {"LD": ("LD", "")}, data, data.weight, X)
+    for name, expected in scores.items():
+        path = tmp_path / f"dataset/weights/job_{name}.weights.xml"
+        if name not in exact:
+            with pytest.raises(rootcv.RootCVError, match=f"xml: it.*{name}"):
+                read_weights(path)
+            continue
+        with pytest.warns(rootcv.RootCVWarning, match="2 rows hold a NaN"):
+            found = read_weights(path).predict({"c": X[:, 2], "second": X[:, 1], "a": X[:, 0]})
+        np.testing.assert_allclose(found, expected, rtol=0, atol=1e-6, err_msg=name)
+
+
+@pytest.fixture
+def weights(tmp_path):
+    return toy_model("ada").to_tmva(tmp_path) / "rootcv_ada_fold1.weights.xml"
+
+
+def test_a_cut_of_type_0_swaps_the_children(weights):
+    X = gaussians().X
+    expected = read_weights(weights).predict(X)
+    text = weights.read_text().replace('cType="1"', 'cType="0"').replace('pos="l"', "pos='r'")
+    weights.write_text(text.replace('pos="r"', 'pos="l"'))
+    np.testing.assert_array_equal(read_weights(weights).predict(X), expected)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"Classification"', '"Regression"', "Regression"),
+        ('"Classification"', '"Multiclass"', "Multiclass"),
+        ("BDT::", "CrossValidation::", "_fold<n>"),
+        ("BDT::", "MLP::", "its method is MLP"),
+        ("MethodSetup", "html", "not a TMVA weights file"),
+        ("</Weights>", "", "not a complete XML file"),
+        ('IVar="1"', 'IVar="3"', "variable index is out of range"),
+        ('IVar="1"', 'IVar="99999999999"', "damaged"),
+        ('pos="r"', 'pos="l"', "lacks 'a child"),
+        (" boostWeight", " weight", "lacks 'boostWeight'"),
+        ('Cut="', 'Cut="x', "damaged"),
+        ("BinaryTree", "Tree", "lacks 'BinaryTree'"),
+    ],
+)
+def test_other_and_damaged_files_are_refused(weights, old, new, message):
+    weights.write_text(weights.read_text().replace(old, new))
+    with pytest.raises(rootcv.RootCVError, match=message):
+        read_weights(weights)
+
+
+def test_wrong_input_is_named(weights):
+    with pytest.raises(rootcv.RootCVError, match="No such file"):
+        read_weights(weights.with_name("absent.xml"))
+    bdt = read_weights(weights)
+    with pytest.raises(rootcv.RootCVError, match="3 variables"):
+        bdt.predict(np.zeros((5, 2)))
+    with pytest.raises(rootcv.RootCVError, match=r"lacks 'log\(b\)"):
+        bdt.predict(gaussians())
