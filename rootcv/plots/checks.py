@@ -94,7 +94,7 @@ def _draw_points(ax: Axes, found: Sculpting, number: int, histogram: Any) -> Any
     point: WorkingPoint = found.points[number]
     # Side by side in their bin, so that the error bars stay apart.
     shift = 0.6 * ((number + 0.5) / len(found.points) - 0.5) * np.diff(found.edges)
-    label = f"{100 * point.background_efficiency:.2g}% (score ≥ {point.cut:.3g})".replace("-", "−")
+    label = f"{100 * point.background_efficiency:.2g}% (score ≥ {point.cut:.4g})".replace("-", "−")
     look = style.points(number, label=label, zorder=4)
     return ax.errorbar(centres(found.edges) + shift, *histogram, **look)
 

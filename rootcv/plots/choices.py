@@ -92,7 +92,7 @@ def cut_efficiencies(result: Result | CutScan, *, ax: Axes | None = None) -> Axe
 def _finish_scan(ax: Axes, scan: CutScan, handles: list[Any]) -> Axes:
     """Mark the best cut, and the cuts that leave too little background to judge."""
     top = ax.get_ylim()[1]
-    label = f"Best cut: {scan.best_cut:.3g}".replace("-", "−")
+    label = f"Best cut: {scan.best_cut:g}".replace("-", "−")
     handles += ax.plot([scan.best_cut] * 2, [0, top], label=label, **style.guide())
     starved = np.isnan(scan.asimov) & (scan.cuts > scan.best_cut)
     if starved.any():
