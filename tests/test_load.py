@@ -94,7 +94,7 @@ def test_draws_have_the_size_asked_and_miss_no_sample(sizes, data):
 def test_chunk_size_changes_no_bit(files, monkeypatch, options):
     expected = mixed(files, **options)
     monkeypatch.setattr(tree, "CHUNK_ENTRIES", 7)
-    monkeypatch.setattr(survey, "_KEPT_BRANCHES", 8)
+    monkeypatch.setattr(survey, "_KEPT_BRANCHES", 40)
     data = mixed(files, **options)
     for name in FIELDS:
         np.testing.assert_array_equal(getattr(data, name), getattr(expected, name), strict=True)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any, Protocol
 
@@ -64,6 +64,7 @@ class Formula:
     term: Term
     branches: frozenset[str]
     aliases: Mapping[str, str]  # those that it uses
+    cautions: tuple[str, ...]  # where ROOT's value is unlikely to be the one that was meant
 
     @property
     def bare_branch(self) -> str | None:
@@ -82,7 +83,7 @@ def bind(text: str, scope: Scope) -> Formula:
             f"{text!r} in {scope} is an array, not one number per event. Take one element, as in "
             f"{name}[0], or reduce it, as in Sum$({text.strip()}) or Max$({text.strip()})."
         )
-    return Formula(text, term, frozenset(binder.branches), binder.aliases)
+    return Formula(text, term, frozenset(binder.branches), binder.aliases, tuple(binder.cautions))
 
 
 def loop_drivers(term: Term, level: int) -> list[Term]:
@@ -117,6 +118,7 @@ class _Binder:
         self.scope = scope
         self.branches: set[str] = set()
         self.aliases: dict[str, str] = {}
+        self.cautions: set[str] = set()
         self._expanded: dict[str, Term] = {}
         self._open: list[str] = []  # aliases that are being expanded
         self._depth = 0
@@ -244,7 +246,17 @@ class _Binder:
         if not least <= len(node.args) <= most:
             count = str(least) if least == most else f"{least} to {most}"
             raise Fault(f"{name} takes {count} argument(s), not {len(node.args)}.", node.at)
-        return _term(name, [self._node(arg) for arg in node.args], node.at)
+        term = _term(name, [self._node(arg) for arg in node.args], node.at)
+        if name == "Alt$" and not term.args[0].rank:
+            # ROOT takes one number for an array of one, which a longer loop runs past.
+            return replace(term, value="first", reach=_ANY_LEVEL)
+        looped = name in REDUCTIONS and any(arg.rank for arg in term.args)
+        if looped and any(map(_has_one_off_alt, term.args)):
+            self.cautions.add(
+                f"Inside {name}, Alt$(x[i], d) is x[i] for the first element only and d for all "
+                "others, as in ROOT. For x[i] throughout, write (Length$(x) > i ? x[i] : d)."
+            )
+        return term
 
     def _quoting_advice(self, text: str) -> str:
         for name in self.scope.names:
@@ -252,6 +264,12 @@ class _Binder:
             if odd and name in text and name != text and f"`{name}`" not in text:
                 return f" Inside a formula, write the branch {name} in backticks: `{name}`."
         return ""
+
+
+def _has_one_off_alt(term: Term) -> bool:
+    if term.op == "Alt$" and term.value == "first":
+        return True
+    return term.reach == _ANY_LEVEL and any(map(_has_one_off_alt, term.args))
 
 
 def _number(node: Node) -> Decimal:

@@ -74,8 +74,7 @@ class Evaluator:
             case "?":
                 return self._choice(term, loop)
             case "Alt$":
-                first, second = (self.value(arg, loop) for arg in term.args)
-                return first if first.missing is None else self._merge(first.missing, second, first)
+                return self._alternative(term, loop)
             case "each" | "Entry$" | "Entries$" | "loop Length$" | "loop Iteration$":
                 return Value(self.stored(self._counter(term, loop)))
             case op if op in REDUCTIONS:
@@ -103,7 +102,7 @@ class Evaluator:
                 return np.int64(self._total)
             case "loop Length$":
                 return loop.per_event[loop.event]
-        return np.arange(loop.size) - (np.cumsum(loop.per_event) - loop.per_event)[loop.event]
+        return loop.iteration
 
     def _branch(self, term: Term, loop: Loop) -> Value:
         flat = self._branches[term.value]
@@ -175,6 +174,12 @@ class Evaluator:
             guarded = _union(test.guarded, _unless(test.missing, taken.guarded))
             result = Value(taken.data, _union(test.missing, taken.missing), guarded)
         return result
+
+    def _alternative(self, term: Term, loop: Loop) -> Value:
+        first, second = (self.value(arg, loop) for arg in term.args)
+        later = loop.iteration > 0 if term.value == "first" and loop.level else None
+        lacking = _union(first.missing, later)
+        return first if lacking is None else self._merge(lacking, second, first)
 
     def _merge(self, mask: Any, chosen: Value, other: Value) -> Value:
         return Value(

@@ -123,9 +123,9 @@ def _exactly(op: str, *args: Array) -> tuple[Array, Array | None] | None:
     if op in ("/", "int /", "floor /", "%"):
         zero = b == 0
         return np.where(zero, 0, _divide(op, a, np.where(zero, 1, b))), zero
-    if op in ("<<", ">>", "^") and b.dtype != object and (b >= 0).all():
+    if op in ("<<", ">>", "^") and _narrow(b).dtype != object and (b >= 0).all():
         if op == ">>":
-            return a >> b, None
+            return a >> np.minimum(b, _MAX_BITS), None
         bits, n = math.ceil(_largest(a)).bit_length(), int(_largest(b))
         a = _holding(2 ** min(bits + n if op == "<<" else bits * n, _MAX_BITS), a)
         return (a << b.astype(a.dtype) if op == "<<" else a ** b.astype(a.dtype)), None

@@ -184,7 +184,7 @@ _TMATH = {
     "Even": Function(lambda x: np.trunc(x) % 2 == 0),
     "Odd": Function(lambda x: np.trunc(x) % 2 == 1),
     "Finite": Function(np.isfinite),
-    "Gamma": Function(_special("gamma")),
+    "Gamma": Function(lambda x: np.where((x < 0) & (x % 1 == 0), np.inf, _special("gamma")(x))),
     "LnGamma": Function(_special("gammaln")),
     "Freq": Function(_special("ndtr")),
     "Prob": Function(_prob, 2),

@@ -67,6 +67,11 @@ class Loop:
         """The number of slots of each event."""
         return self.counts if self.level == 1 else np.bincount(self.event, None, len(self.rows))
 
+    @cached_property
+    def iteration(self) -> Array:
+        """Each slot's place among the slots of its event."""
+        return np.arange(self.size) - (np.cumsum(self.per_event) - self.per_event)[self.event]
+
     def index(self, level: int) -> Any:
         """The element that each slot is at in the loop of `level`; the first if there is none."""
         if self.outer is None or level > self.level:

@@ -121,6 +121,8 @@ class _Builder(Transformer[Token, Node]):
                 f"This needs parentheses, as ROOT may not read it as you do. Write {forms}.",
                 _at(token),
             )
+        if right.op == op == "*":
+            return right.extend(left)  # ROOT multiplies from the right
         if left.op == op and op in _CHAINS:
             return left.extend(right)
         if right.op == op and op in ("&&", "||"):

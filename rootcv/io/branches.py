@@ -11,6 +11,7 @@ from functools import cached_property
 from typing import Any
 
 import awkward as ak
+import numpy as np
 import uproot
 
 from ..errors import RootCVError
@@ -33,6 +34,8 @@ class Branch:
             kind = self.stored.interpretation
             if isinstance(kind, uproot.interpretation.grouped.AsGrouped):
                 return None
+            if isinstance(kind, uproot.AsDtype):
+                return ak.from_numpy(np.zeros(0, kind.to_dtype))
             return ak.Array(kind.awkward_form(self.stored.file).length_zero_array())
         except Exception:  # uproot has many ways to say that it does not know a class
             return None
@@ -105,9 +108,11 @@ class Catalogue:
         self.branches: dict[str, None] = {}  # each once, under its own name
         self.names: dict[str, list[Leaf]] = {}  # more than one if the name is ambiguous
         if not isinstance(stored, uproot.TTree):
-            for path, field in stored.iteritems():
-                self.branches[path] = None
-                self.names[path] = [Leaf(Branch(field, path, source))]
+            # Not `iteritems`, whose time grows as the square of the number of fields.
+            for field in stored.all_fields:
+                if not field.is_anonymous and not field.in_variant:
+                    self.branches[field.path] = None
+                    self.names[field.path] = [Leaf(Branch(field, field.path, source))]
             return
         short: dict[str, list[Leaf]] = {}
         for path, branch in _walk(stored, ""):

@@ -93,7 +93,7 @@ class Chunk:
                         f"The event id {formula!r} is {number} {self.at(row)}, but ids must be "
                         f"exact integers. int({formula}) drops the fraction."
                     )
-            ids = np.frompyfunc(int, 1, 1)(ids)
+            ids = np.array([int(number) for number in ids], object)
         return exact_ids(ids, f"{what} (event_id=False uses none)")
 
     def at(self, row: int | np.integer) -> str:

@@ -79,6 +79,9 @@ def reading(what: object) -> Iterator[None]:
         yield
     except (RootCVError, MemoryError):
         raise
+    except FileNotFoundError as error:  # which fsspec also raises for a server that is down
+        cause = error.__cause__ or "no such file"
+        raise RootCVError(f"Cannot read {what}: {cause}") from error
     except Exception as error:  # damage surfaces as any kind of error, from any codec
         raise RootCVError(f"Cannot read {what}: {error}") from error
 

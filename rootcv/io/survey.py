@@ -14,7 +14,8 @@ from .sample import Sample
 from .tree import Tree, open_tree
 
 # Opening a tree is slow, but memory would run out if the descriptions of all branches were kept.
-_KEPT_BRANCHES = 10_000
+_KEPT_BRANCHES = 20_000
+_PER_FILE = 30  # what a file costs besides, in branches
 
 
 @dataclass(eq=False)
@@ -66,7 +67,7 @@ class Survey(ExitStack):
                 tree = stack.enter_context(open_tree(location))
                 check(tree, None, [*replayed, *spectators, *process.formulas])
                 file = self._register(tree, replayed)
-                self._room -= len(tree.branches)
+                self._room -= _PER_FILE + len(tree.branches)
                 use = _Use(
                     location,
                     _sources(tree),

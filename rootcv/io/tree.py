@@ -104,14 +104,14 @@ class Tree:
         """`text` bound to this tree's names. Reads no entries."""
         if text not in self._formulas:
             self._formulas[text] = formula = bind(text, self)
-            for name in sorted(formula.branches & self._given.keys()):
-                if self._given[name].strip() != name:
-                    warnings.warn(
-                        f"{self} has a branch {name!r}, which is used in place of the alias "
-                        f"{name} = {self._given[name]}.",
-                        RootCVWarning,
-                        stacklevel=2,
-                    )
+            hidden = [
+                f"{self} has a branch {name!r}, which is used in place of the alias "
+                f"{name} = {self._given[name]}."
+                for name in sorted(formula.branches & self._given.keys())
+                if self._given[name].strip() != name
+            ]
+            for message in (*formula.cautions, *hidden):
+                warnings.warn(message, RootCVWarning, stacklevel=2)
         return self._formulas[text]
 
     @cached_property
