@@ -2,6 +2,8 @@
 
 import importlib
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 
@@ -42,7 +44,7 @@ runs = []
 for threads in (1, given["cores"]):
     if threads > 1:
         ROOT.EnableImplicitMT(threads)
-    for _ in range(given["repeat"] + 1):  # the first run pays for compiling the expressions
+    for _ in range(given["repeat"] + 1):  # the first run warms up the interpreter
         start = time.perf_counter()
         parts = read()
         runs.append((time.perf_counter() - start, threads))
@@ -89,9 +91,7 @@ def flat_branches(bench: Bench) -> Iterator[Row]:
     paths = write_pair(bench, 4 * MILLION)
 
     def bare(workers: int) -> None:
-        with (
-            uproot.ThreadPoolExecutor(workers) if workers > 1 else uproot.TrivialExecutor() as pool
-        ):
+        with ThreadPoolExecutor(workers) if workers > 1 else nullcontext() as pool:
             for path in paths:
                 with uproot.open(path, array_cache=None) as file:
                     file["events"].arrays(FLAT, library="np", decompression_executor=pool)
