@@ -108,6 +108,11 @@ def test_a_classifier_without_weights_is_refused_weighted_events(classifier):
     assert "not balanced" in cross_validate(classifier, unbalanced).notes[0]
 
 
+def test_a_stack_is_taken():
+    stack = ensemble.StackingClassifier([("line", LogisticRegression())], cv=2)
+    assert cross_validate(stack, gaussians(), 2).metrics["roc_integral"].mean > 0.65
+
+
 class Broken(ClassifierMixin, BaseEstimator):
     def __init__(self, fault="none"):
         self.fault = fault

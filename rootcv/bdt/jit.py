@@ -8,6 +8,7 @@ from typing import Any
 
 import numba
 from numba.core import event
+from numba.core.registry import cpu_target
 
 # numba checks only a kernel's own file for changes, though its cache holds the callees too.
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
@@ -47,3 +48,5 @@ class _Announcer(event.Listener):
 
 
 event.register("numba:compile", _Announcer())
+# Left to the first call, this changes tables that another fold's thread may be reading.
+cpu_target.target_context.refresh()

@@ -69,7 +69,8 @@ def check_classifier(classifier: Any) -> None:
         raise RootCVError(f"Give a classifier, not its class: {classifier.__name__}().")
     if not (hasattr(classifier, "fit") and hasattr(classifier, "get_params")):
         raise RootCVError(f"{classifier!r} is not a scikit-learn classifier. Try rootcv.BDT().")
-    if not _can_score(classifier):
+    # A stack learns which scores it has only when it is fitted.
+    if not (_can_score(classifier) or hasattr(final_step(classifier)[1], "final_estimator")):
         raise RootCVError(
             f"{type(classifier).__name__} gives no score: it has neither predict_proba nor "
             "decision_function."

@@ -10,7 +10,7 @@ from ..arrays import Array
 from ..atomic import PathLike, replacing
 from ..bdt.forest import Forest
 from ..errors import RootCVError
-from ..io.objects import safe_name
+from ..names import safe_name
 from .exportable import Nodes, exportable_forests, nodes_of
 from .source import check_export, float_bits, render
 

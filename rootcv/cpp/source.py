@@ -12,7 +12,7 @@ from .. import __version__
 from ..arrays import Array
 from ..atomic import PathLike, check_output
 from ..fingerprint import MISSING_BITS, MULTIPLIER
-from ..io.objects import safe_names
+from ..names import safe_names
 
 if TYPE_CHECKING:
     from ..model import Model
@@ -95,5 +95,5 @@ def check_export(model: "Model", path: PathLike, overwrite: bool) -> Path:
         path,
         overwrite=overwrite,
         objection=lambda found: None if is_export(found) else "is not an export that rootcv wrote",
-        inputs=[source.path for source in model.sources],
+        inputs=model.inputs,
     )

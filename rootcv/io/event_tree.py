@@ -7,8 +7,9 @@ import numpy as np
 
 from ..arrays import Array
 from ..dataset import Dataset
+from ..names import safe_names
 from ..validation.result import CVResult
-from .objects import safe_names, write_tree
+from .objects import write_tree
 
 PATH = "dataset/TestTree"
 _OWN = ("weight", "event_id", "train_weight", "sample", "file", "entry")

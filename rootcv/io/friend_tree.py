@@ -10,8 +10,8 @@ import numpy as np
 from ..arrays import Array
 from ..dataset import distinct_names
 from ..errors import RootCVError
+from ..names import safe_name, safe_names
 from .columns import Chunk, check
-from .objects import safe_name, safe_names
 from .tree import Tree
 
 NO_SCORE, NO_FOLD = -999.0, -1

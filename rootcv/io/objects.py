@@ -1,7 +1,6 @@
 """Plain ROOT objects from arrays."""
 
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import awkward as ak
@@ -13,24 +12,6 @@ from ..arrays import Array
 
 # Each call of `extend` is one basket, and small baskets read slowly.
 ROWS_PER_BASKET = 1 << 19
-_TMVA_SIGNS = {"*": "_T_", "/": "_D_", "+": "_P_", "-": "_M_"}
-
-
-def safe_name(name: str) -> str:
-    """A name that `TTree::Draw` and C++ accept, mangled as TMVA does."""
-    safe = re.sub(r"\W", lambda sign: _TMVA_SIGNS.get(sign[0], "_"), name, flags=re.ASCII)
-    return f"_{safe}" if safe[:1].isdigit() else safe
-
-
-def safe_names(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
-    """Safe names that differ from each other and from `taken`."""
-    used, chosen = set(taken), []
-    for name in map(safe_name, names):
-        while name in used:
-            name += "_"
-        used.add(name)
-        chosen.append(name)
-    return chosen
 
 
 def write_tree(file: Any, path: str, columns: Mapping[str, Any], title: str = "") -> None:

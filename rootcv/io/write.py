@@ -15,12 +15,13 @@ from ..atomic import PathLike
 from ..errors import RootCVError, RootCVWarning
 from ..metrics import roc_curve
 from ..model import Model
+from ..names import safe_names
 from ..tuning.result import TuneResult
 from ..tuning.space import Range
 from ..validation.result import CVResult
 from .event_tree import branch_names, write_events
 from .gui_histograms import write_gui_histograms
-from .objects import graph, safe_names, write_tree
+from .objects import graph, write_tree
 from .output import new_file
 from .stored_model import StoredModel
 

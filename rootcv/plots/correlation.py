@@ -7,13 +7,13 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ..arrays import Array
+from ..correlation import correlation_matrix
 from ..dataset import Dataset, distinct_names
 from ..errors import RootCVError, suggest
 from ..provenance import CLASS_NAMES
 from . import style
 from .subjects import Result, data_of
 
-_CELLS_PER_BLOCK = 1 << 18
 _MOST_NAMED = 40
 _MOST_WITH_NUMBERS = 12
 
@@ -40,7 +40,8 @@ def correlations(
     rows = np.flatnonzero(data.y == labels[of])
     if not names or not len(rows):
         raise RootCVError(f"There is nothing to draw: {len(names)} variables, {len(rows)} events.")
-    percent = 100 * _matrix(data, rows, [data.variables.index(name) for name in names])
+    columns = [data.variables.index(name) for name in names]
+    percent = 100 * correlation_matrix(data.X, data.weight, rows, columns)
 
     ax = style.axes(ax, matrix_size(len(names)))
     colours = mpl.colormaps["RdBu_r"].with_extremes(bad="0.75")
@@ -89,27 +90,3 @@ def _name_cells(ax: Axes, percent: Array, names: list[str]) -> None:
                 fontsize=min(size, 0.33 * cell),
                 color="white" if abs(value) > 60 else "black",
             )
-
-
-def _matrix(data: Dataset, rows: Array, columns: list[int]) -> Array:
-    """Pearson's coefficients, from sums over blocks of rows."""
-    # Sums about a typical value lose no digits to a large mean, and are 0 for a constant.
-    some = data.X[rows[:: 1 + len(rows) // 1000]][:, columns]
-    centre = np.ma.median(np.ma.masked_invalid(some.astype(float)), axis=0).filled(0)
-    total, first, second, mixed = np.zeros((4, len(columns), len(columns)))
-    for block in np.array_split(rows, 1 + len(rows) * data.X.shape[1] // _CELLS_PER_BLOCK):
-        x, weight = data.X[block].take(columns, axis=1) - centre, data.weight[block, None]
-        known = np.isfinite(x)
-        x[~known] = 0
-        weighted = weight * x
-        # Entry (i, j) sums over the events that have j; without gaps, one column serves for all.
-        has = np.ones((len(x), 1)) if known.all() else known.astype(float)
-        total += (weight * has).T @ has
-        first += weighted.T @ has
-        second += (weighted * x).T @ has
-        mixed += weighted.T @ x
-    with np.errstate(divide="ignore", invalid="ignore"):
-        mean = first / total
-        variance = second / total - mean**2
-        width = np.sqrt(np.where(variance > 1e-12 * second / total, variance, np.nan))
-        return np.clip((mixed / total - mean * mean.T) / (width * width.T), -1, 1)

@@ -14,7 +14,7 @@ from ..bdt.forest import Forest, Tree
 from ..cpp.exportable import exportable_forests, nodes_of
 from ..cpp.source import STAMP, Input, check_export, inputs_of, is_export, render
 from ..errors import RootCVError
-from ..io.objects import safe_name, safe_names
+from ..names import safe_name, safe_names
 
 if TYPE_CHECKING:
     from ..model import Model
