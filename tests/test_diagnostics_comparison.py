@@ -5,9 +5,7 @@ from sklearn.linear_model import LogisticRegression
 from studies import gaussians, rescaled
 
 import rootcv
-from rootcv import BDT, Dataset, Folds, RootCVError, cross_validate
-from rootcv.diagnostics.comparison import compare
-from rootcv.diagnostics.learning import learning_curve
+from rootcv import BDT, Dataset, Folds, RootCVError, compare, cross_validate, learning_curve
 from rootcv.toy import write_toy
 
 

@@ -7,8 +7,7 @@ from sklearn.linear_model import LogisticRegression
 from studies import gaussians, rescaled
 
 import rootcv
-from rootcv import BDT, RootCVError, cross_validate
-from rootcv.diagnostics.comparison import compare
+from rootcv import BDT, RootCVError, compare, cross_validate
 
 FORMULAS = {
     "Asimov": lambda s, b: np.sqrt(2 * ((s + b) * np.log(1 + s / b) - s)),

@@ -9,9 +9,7 @@ from sklearn.ensemble import RandomForestClassifier
 
 import rootcv
 from benchmarks.calibration.toys import SHIFTS, Dice, Fisher, toy, with_variables
-from rootcv import BDT, Folds, metrics
-from rootcv.diagnostics.comparison import compare
-from rootcv.diagnostics.learning import learning_curve
+from rootcv import BDT, Folds, compare, learning_curve, metrics
 from rootcv.metrics.discovery import asimov
 from rootcv.toy import VARIABLES, toy_dataset
 
