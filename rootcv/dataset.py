@@ -141,7 +141,7 @@ class Dataset:
         `y` is 1 for signal and 0 for background. `variables` names the columns of an array, or
         picks those of a DataFrame. A C-contiguous float32 `X` is shared, not copied.
         """
-        X, names = _matrix(X, variables)
+        X, names = as_matrix(X, variables)
         n = len(X)
         y = _labels(_one_per_row("y", _numbers("y", y, np.float64), n))
         weight = np.ones(n) if weight is None else _numbers("weight", weight, np.float64)
@@ -188,7 +188,7 @@ def distinct_names(what: str, names: Any) -> list[str]:
     return [str(name) for name in names]
 
 
-def _matrix(X: Any, variables: Iterable[str] | None) -> tuple[Array, list[str]]:
+def as_matrix(X: Any, variables: Iterable[str] | None) -> tuple[Array, list[str]]:
     names = None if variables is None else distinct_names("variables", variables)
     if hasattr(X, "columns"):
         columns = distinct_names("the columns of X", [str(column) for column in X.columns])

@@ -9,7 +9,7 @@ import numpy as np
 
 from .arrays import Array
 from .classifiers import adapter
-from .dataset import Dataset, _matrix
+from .dataset import Dataset, as_matrix
 from .errors import RootCVError, suggest
 from .events import exact_ids
 from .fold_rule import ASSUME_NEW, Choice
@@ -50,7 +50,7 @@ def rows_of(model: "Model", X: Any, event_id: Any, assume_new: bool) -> Rows:
             f"X must have shape (events, {len(model.variables)}), with the columns "
             f"{', '.join(model.variables)}, not {shape}."
         )
-    X = _without_sentinels(model, _matrix(X, None)[0])
+    X = _without_sentinels(model, as_matrix(X, None)[0])
     if event_id is not None:
         event_id = exact_ids(event_id)
         if len(event_id) != len(X):
@@ -125,7 +125,7 @@ def _picked(X: Any, names: Mapping[str, Any], variables: list[str]) -> Array:
         if name not in names:
             raise RootCVError(f"The model needs the column {name!r}. {suggest(name, names)}")
     if hasattr(X, "iloc"):
-        return _matrix(X, variables)[0]
+        return as_matrix(X, variables)[0]
     columns = [np.ma.asanyarray(_unwrapped(X[names[name]])) for name in variables]
     if {column.shape for column in columns} != {(columns[0].size,)}:
         raise RootCVError("The columns of X must each hold one number per event.")

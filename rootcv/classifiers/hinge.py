@@ -29,7 +29,8 @@ def minimise_hinge(
     """
     normal, right = np.diag(np.r_[np.ones(n_features), 1e-9]), np.zeros(n_features + 1)
     solution, margin = np.zeros(n_features + 1), np.zeros(len(sign))
-    was_pulling = was_curved = np.zeros(len(sign))
+    was_pulling: Array = np.zeros(len(sign))
+    was_curved: Array = was_pulling
 
     def objective(coefficients: Array, margins: Array) -> float:
         penalty = coefficients[:-1] @ coefficients[:-1] / 2
@@ -38,7 +39,7 @@ def minimise_hinge(
     value = objective(solution, margin)
     for _ in range(_MOST_STEPS):
         # Only events that have crossed the margin or the boundary change the equations.
-        pulling = 1.0 * (margin < 1)
+        pulling: Array = 1.0 * (margin < 1)
         curved = pulling * (margin >= 0)
         changed = (pulling != was_pulling) | (curved != was_curved)
         for rows, part in features(np.flatnonzero(changed)):
