@@ -12,7 +12,7 @@ from aiohttp import web
 from ntuples import computed, write_arrays, write_tree
 
 import rootcv
-from rootcv import Dataset, Folds, RootCVError, RootCVWarning, Sample, load
+from rootcv import BDT, Dataset, Folds, RootCVError, RootCVWarning, Sample, cross_validate, load
 from rootcv.io import tree
 from rootcv.io.branches import Branch
 from rootcv.io.columns import stream
@@ -247,6 +247,20 @@ def test_urls(tmp_path, pair, server):
         with pytest.raises(RootCVError, match=message) as caught:
             load(pair[0], f"{server}/{name}.root", "x")
         assert f"{server}/{name}.root" in str(caught.value)
+
+
+def test_no_password_or_token_reaches_a_result(tmp_path, pair, server):
+    address = server.replace("://", "://user:hunter2@")
+    urls = [f"{address}/{n}.root?token=sesame.{n}" for n in (0, 1)]
+    data = load(*urls, "x")
+    cv = cross_validate(BDT(3), data)
+    texts = [str(data), cv.report(tmp_path / "page.html").read_text(encoding="utf-8")]
+    cv.model.apply(urls, tmp_path / "scores.root")
+    for path in (cv.write(tmp_path / "cv.root"), tmp_path / "scores.root"):
+        with uproot.open(path) as file:
+            texts.append(str(file["rootcv"]))
+    assert all("1.root" in text for text in texts[1:])
+    assert not any(secret in text for text in texts for secret in ("hunter2", "sesame"))
 
 
 def test_every_public_file_loads(real_data):

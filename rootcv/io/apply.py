@@ -100,7 +100,7 @@ def apply(
 
 
 def _identity(planned: dict[str, list[Task]]) -> dict[str, list[str]]:
-    return {name: [task.location.path for task in chain] for name, chain in planned.items()}
+    return {name: [task.source.path for task in chain] for name, chain in planned.items()}
 
 
 def _score_tree(

@@ -14,7 +14,7 @@ from ..formula.nodes import split_label
 from ..provenance import CLASS_NAMES, Recipe, SampleInfo
 from .collect import Collector, count_selected
 from .draw import draw
-from .paths import split_tree
+from .paths import split_tree, without_secrets
 from .sample import Sample, Samples, as_samples, optional_text
 from .survey import Process, Survey
 
@@ -138,7 +138,7 @@ def _processes(
 def _stem(sample: Sample) -> str:
     assert isinstance(sample.files, tuple)
     file, tree = split_tree(sample.files[0])
-    return ":".join(filter(None, [Path(file).stem, tree or sample.tree]))
+    return ":".join(filter(None, [Path(without_secrets(file)).stem, tree or sample.tree]))
 
 
 def _sentinels(missing: Any, variables: dict[str, str]) -> dict[str, tuple[float, ...]]:

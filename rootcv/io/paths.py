@@ -1,6 +1,7 @@
 """From what users type to the files that it means."""
 
 import glob
+import hashlib
 import os
 import re
 from collections.abc import Iterator, Mapping
@@ -27,6 +28,16 @@ class Location:
 
 def is_url(text: str) -> bool:
     return re.match(r"[A-Za-z][\w+.-]+://", text) is not None
+
+
+def without_secrets(path: str) -> str:
+    """The name under which a file is recorded. Results get shared, so no password or token."""
+    if not is_url(path):
+        return path
+    address, _, query = path.partition("?")
+    # A digest still tells apart two files that differ only in their query.
+    digest = f"?{hashlib.sha256(query.encode()).hexdigest()[:8]}" if query else ""
+    return re.sub(r"://[^/]*@", "://", address) + digest
 
 
 def split_tree(text: str) -> tuple[str, str | None]:

@@ -18,7 +18,7 @@ from ..formula.binding import Formula, bind
 from ..provenance import Recipe, Source
 from .branches import Branch, Catalogue, Leaf
 from .files import find_tree, open_file, trees_in
-from .paths import Location, reading
+from .paths import Location, reading, without_secrets
 
 CHUNK_ENTRIES = 200_000
 _THREADS = min(cpu_count(), 8)
@@ -194,7 +194,9 @@ def open_tree(location: Location, recipe: Recipe | None = None) -> Iterator[Tree
         with reading(location.path):
             name = find_tree(directory, location.path, location.tree)
             stored, file = directory[name], directory.file
-            source = Source(location.path, name, str(file.uuid), int(stored.num_entries))
+            source = Source(
+                without_secrets(location.path), name, str(file.uuid), int(stored.num_entries)
+            )
             tree = Tree(stored, source, file.source.num_bytes)
         for prefix, friend in location.friends:
             tree.add_friend(prefix, stack.enter_context(open_tree(friend)))
