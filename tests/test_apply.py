@@ -186,7 +186,8 @@ def test_a_model_with_ids_asks_for_them(by_event, training, out, tmp_path):
             model.apply(renamed, out)
         model.apply(renamed, out, event_id="number")
         assert_array_equal(branches(out)["score_fold"], by_event.fold[:300])
-        assert "has no event ids" in str(model.apply(renamed, out, assume_new=True))
+        summary = str(model.apply(renamed, out, assume_new=True))
+        assert "has no event ids" in " ".join(summary.split())  # the path decides where it wraps
         with pytest.raises(RootCVError, match="nmber"):
             model.apply(renamed, out, event_id="nmber", assume_new=True)
     other = rootcv.load(f"{training}:sig", f"{training}:bkg", VARIABLES, event_id="i")

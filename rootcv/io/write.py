@@ -3,7 +3,6 @@
 import sys
 import warnings
 from collections.abc import Sequence
-from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -35,16 +34,7 @@ def write_result(cv: CVResult, tuned: TuneResult | None, path: PathLike, overwri
     record = {
         "dataset": cv.data.describe(),
         "branches": names,
-        "result": {
-            "name": cv.name,
-            "classifier": cv.classifier,
-            "folds": asdict(cv.folds),
-            "threshold": cv.threshold,
-            "negative_weights": cv.negative_weights,
-            "notes": cv.notes,
-            "metrics": {name: metric.to_json() for name, metric in cv.metrics.items()},
-            "train_metrics": {name: metric.to_json() for name, metric in cv.train_metrics.items()},
-        },
+        "result": cv.to_json(),
         "tuning": tuned and tuned.to_json(),
     }
     kind = "cross-validation" if tuned is None else "tuning"

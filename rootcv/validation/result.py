@@ -1,9 +1,9 @@
 """What a cross-validation found."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..arrays import Array
 from ..atomic import PathLike
@@ -127,6 +127,19 @@ class CVResult:
         from ..io.write import write_result
 
         return write_result(self, None, path, overwrite)
+
+    def to_json(self) -> dict[str, Any]:
+        """Everything but the events, their scores and the model, as plain values."""
+        return {
+            "name": self.name,
+            "classifier": self.classifier,
+            "folds": asdict(self.folds),
+            "threshold": self.threshold,
+            "negative_weights": self.negative_weights,
+            "notes": list(self.notes),
+            "metrics": {name: one.to_json() for name, one in self.metrics.items()},
+            "train_metrics": {name: one.to_json() for name, one in self.train_metrics.items()},
+        }
 
     def _repr_html_(self) -> str:
         from ..plots.html import cv_html
