@@ -9,15 +9,16 @@ import numpy as np
 import sklearn
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
-from threadpoolctl import threadpool_limits
 
 from ..arrays import Array
 from ..bdt.estimator import BDT
 from ..errors import RootCVError
 from ..workers import check_interrupt
+from .threads import interruptible, limited
 
 # Scoring in pieces bounds the memory of kernel methods and lets Ctrl-C through.
 _EVENTS_PER_CALL = 1 << 18
+_THREADS = ("n_jobs", "nthread", "nthreads", "num_thread", "num_threads")  # as boosters call them
 
 
 class UselessScores(RootCVError):
@@ -97,11 +98,17 @@ def prepared(classifier: Any) -> Any:
         booster = library_of(parameters[owner] if owner else copy) in ("xgboost", "lightgbm")
         if own_name == "random_state" and value is None:
             changes[name] = 0
-        elif own_name == "n_jobs" and (booster or value is not None):
+        elif own_name in _THREADS if booster else own_name == "n_jobs" and value is not None:
             changes[name] = 1
         elif own_name == "early_stopping" and value == "auto":
             changes[name] = False  # or the number of trees would change at 10,000 events
     prefix, last = final_step(copy)
+    # The weights are balanced already, and some estimators would balance again by counting rows.
+    if takes_weights(copy):
+        if str(parameters.get(f"{prefix}class_weight")).startswith("balanced"):
+            changes[f"{prefix}class_weight"] = None
+        if parameters.get(f"{prefix}is_unbalance"):
+            changes[f"{prefix}is_unbalance"] = False
     if library_of(last) == "lightgbm":
         # Left alone, LightGBM times two algorithms and picks the faster.
         defaults = {"verbose": -1, "force_row_wise": "force_col_wise" not in last.get_params()}
@@ -110,8 +117,8 @@ def prepared(classifier: Any) -> Any:
 
 
 def one_thread(classifier: Any) -> AbstractContextManager[Any]:
-    """Keeps BLAS and OpenMP off the cores of other folds. OpenMP needs it in every thread."""
-    return nullcontext() if is_bdt(classifier) else threadpool_limits(1)
+    """Keeps BLAS and OpenMP off the cores of other folds."""
+    return nullcontext() if is_bdt(classifier) else limited()
 
 
 @contextmanager
@@ -136,9 +143,13 @@ def fit_and_score(
     else:
         rows = np.flatnonzero(weight)
         keywords = _weight_keywords(fitted, y[rows], weight[rows])
-        with _blaming(fitted, where), sklearn.config_context(enable_metadata_routing=False):
-            fitted.fit(X.take(rows, axis=0), y[rows].astype(np.int64), **keywords)
-            scores = score(fitted, X if scored is None else X.take(scored, axis=0))
+
+        def work() -> Array:
+            with _blaming(fitted, where), sklearn.config_context(enable_metadata_routing=False):
+                fitted.fit(X.take(rows, axis=0), y[rows].astype(np.int64), **keywords)
+                return score(fitted, X if scored is None else X.take(scored, axis=0))
+
+        scores = interruptible(work)
     check_scores(fitted, scores, where)
     return fitted, scores
 
@@ -146,8 +157,10 @@ def fit_and_score(
 def _weight_keywords(classifier: Any, y: Array, weight: Array) -> dict[str, Array]:
     prefix, last = final_step(classifier)
     if takes_weights(classifier):
+        # The last bits depend on the weights' scale, and would decide a tree's tied splits.
+        rounded = weight.astype(np.float32).astype(np.float64)
         # Some estimators are many times slower with weights, even equal ones.
-        return {} if is_uniform(weight) else {f"{prefix}sample_weight": weight}
+        return {} if is_uniform(weight) else {f"{prefix}sample_weight": rounded}
     if is_uniform(weight[y == 0]) and is_uniform(weight[y == 1]):
         return {}
     raise RootCVError(
@@ -204,4 +217,7 @@ def remarks(fitted: Any, y: Array) -> list[str]:
     notes = list(getattr(last, "notes_", []))
     if not takes_weights(fitted) and 2 * np.count_nonzero(y) != len(y):
         notes.append(f"{type(last).__name__} takes no weights, so the classes were not balanced.")
+    for name in ("class_weight", "scale_pos_weight"):
+        if (value := last.get_params().get(name)) not in (None, 1) and takes_weights(fitted):
+            notes.append(f"{name}={value!r} acted on top of weights that balance the classes.")
     return notes
