@@ -1,3 +1,7 @@
+import os
+import signal
+import threading
+import time
 from dataclasses import replace
 
 import numpy as np
@@ -6,7 +10,7 @@ import sklearn
 from lightgbm import LGBMClassifier
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import ensemble
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
@@ -16,10 +20,11 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 from studies import gaussians, rescaled, tampered
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 from xgboost import XGBClassifier
 
 from rootcv import BDT, SVM, Range, RootCVError, cross_validate, tune
+from rootcv.classifiers.threads import limited
 from rootcv.tuning.resolve import resolve_space
 
 PIPELINE = make_pipeline(StandardScaler(), LogisticRegression())
@@ -57,6 +62,29 @@ def test_normalisation_and_workers_do_not_matter(classifier):
     for factors in [(1e-6, 1e-6), (1e-4, 1)]:
         scores = cross_validate(classifier, rescaled(data, *factors), 3).scores
         assert_allclose(scores, expected, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "classifier", [SVM(), DecisionTreeClassifier(), ensemble.ExtraTreesClassifier(5)], ids=repr
+)
+def test_the_last_bits_of_rescaled_weights_decide_no_tie(classifier):
+    data = gaussians(1500).subset(slice(437, None))
+    expected = cross_validate(classifier, data, 3).scores
+    for factors in [(1e-6, 1e-6), (1e-4, 1)]:
+        assert_array_equal(cross_validate(classifier, rescaled(data, *factors), 3).scores, expected)
+
+
+def test_classes_are_not_balanced_twice():
+    data = gaussians(600).subset(slice(200, None))
+    for plain, option in [
+        (SVC(), {"class_weight": "balanced"}),
+        (LGBMClassifier(n_estimators=5), {"is_unbalance": True}),
+    ]:
+        a, b = (cross_validate(c, data, 2) for c in (plain, clone(plain).set_params(**option)))
+        assert_array_equal(a.scores, b.scores)
+        assert not b.notes
+    explicit = cross_validate(XGBClassifier(n_estimators=5, scale_pos_weight=3), data, 2)
+    assert explicit.notes[0].startswith("scale_pos_weight=3 acted on top")
 
 
 @pytest.mark.parametrize(
@@ -156,6 +184,41 @@ def test_each_fold_keeps_to_one_thread():
     cv = cross_validate(Broken(), gaussians(), n_jobs=2)
     assert [fitted.threads_ for fitted in cv.model.classifiers] == [{1}] * 5
     assert threadpool_info() == before
+    booster = cross_validate(XGBClassifier(n_estimators=2, nthread=8), gaussians(), 2)
+    assert booster.model.classifiers[0].get_params()["nthread"] == 1
+
+
+def test_a_job_that_outlives_its_caller_leaves_blas_its_threads():
+    with threadpool_limits(2):
+        before, caller, job = threadpool_info(), limited(), limited()
+        caller.__enter__(), job.__enter__()
+        caller.__exit__(None, None, None), job.__exit__(None, None, None)
+        blas = [pool for pool in threadpool_info() if pool["user_api"] == "blas"]
+        assert blas == [pool for pool in before if pool["user_api"] == "blas"]
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_ctrl_c_ends_a_fit_that_never_looks_for_it(n_jobs):
+    first, ended, done = threading.Lock(), threading.Event(), threading.Event()
+
+    class Endless(Broken):
+        def fit(self, X, y, sample_weight=None):
+            try:
+                if first.acquire(blocking=False):
+                    os.kill(os.getpid(), signal.SIGINT)
+                while not done.is_set():
+                    time.sleep(0.01)
+            finally:
+                ended.set()
+
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            cross_validate(Endless(), gaussians(), 2, n_jobs=n_jobs)
+        assert ended.wait(30)
+    finally:
+        done.set()
+        signal.signal(signal.SIGINT, handler)
 
 
 @pytest.mark.parametrize(
@@ -193,3 +256,14 @@ def test_default_spaces_are_valid_and_know_their_integers(classifier):
 def test_a_range_is_integer_if_the_parameter_is(classifier, name, integer):
     (axis,) = resolve_space(classifier, {name: Range(1, 100)}, ["a"]).axes
     assert isinstance(axis.value(0.37), int) == integer
+
+
+def test_the_default_space_follows_the_scaling_and_the_pipeline():
+    def space(classifier):
+        return {axis.name: axis.values for axis in resolve_space(classifier, None, ["a"]).axes}
+
+    assert list(space(SVC())) == list(space(SVM(scaling=None))) == ["C"]
+    assert space(SVC(gamma=1e-6))["gamma"].low < 1e-6
+    assert space(SVM(scaling="range"))["gamma"].high == 10 * space(SVM())["gamma"].high
+    assert space(make_pipeline(StandardScaler(), SVC()))["svc__gamma"] == space(SVM())["gamma"]
+    assert "bdt__n_trees" in space(make_pipeline(StandardScaler(), BDT()))

@@ -57,6 +57,7 @@ def test_the_scan_matches_brute_force(cv, fom, scale, floor):
     along = scale * np.array([yields(cv, cv.scores >= cut) for cut in found.cuts]).T
     np.testing.assert_allclose([found.signal_yield, found.background_yield], along, atol=1e-9)
     assert np.isnan(found.asimov[found.effective_background < floor - 1e-6]).all()
+    assert f"folds keep {100 * found.fold_signal_efficiency.values.min():.3g}% to" in found.notes[0]
     for i in range(4):
         passing = yields(cv, (cv.fold == i) & (cv.scores >= found.best_cut))
         shares = found.fold_signal_efficiency.values[i], found.fold_background_efficiency.values[i]

@@ -56,7 +56,10 @@ def test_a_deep_forest_is_flagged_and_a_straight_line_is_not():
     data = gaussians(2000, negative=0.05)
     deep = cross_validate(RandomForestClassifier(10), data).overtraining()
     assert deep.flagged and deep.gap > 0.2 and deep.signal.p_value < 1e-6
-    assert "Overtrained" in str(deep)
+    assert "Overtrained" in str(deep) and "biases no held-out score" in deep.verdict
+    assert "differ in shape" not in deep.verdict
+    no_gap = replace(deep, train_roc=deep.test_roc)
+    assert "the signal and background scores differ in shape" in no_gap.verdict
     line = cross_validate(LogisticRegression(), data).overtraining()
     assert not line.flagged and abs(line.gap) < 0.01
     assert line.verdict.startswith("No sign")

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.linear_model import LogisticRegression
 from studies import gaussians
 
 from rootcv import BDT, Dataset, Folds, Range, RootCVError, metrics, tune
@@ -124,6 +126,22 @@ def test_the_best_significance_matches_brute_force(name, formula):
     assert resolve_fom(name).evaluate(events)[0] == pytest.approx(max(values))
 
 
+@pytest.mark.parametrize("fom", ["Asimov", "eff01", "BkgEffAtSigEff0.05"])
+def test_the_floor_on_the_background_counts_events_and_not_rows(fom):
+    events = gaussians(600, shift=1.5)
+    thrice = replace(events, weight=events.weight / 3).subset(np.arange(600).repeat(3))
+    once, repeated = (
+        tune(LogisticRegression(), data, {"C": [1e6]}, 2, fom=fom).inner
+        for data in (events, thrice)
+    )
+    assert repeated == pytest.approx(once, rel=0.02)
+
+
+def test_a_figure_of_merit_must_give_one_number():
+    with pytest.raises(RootCVError, match="must return one number, not NoneType"):
+        quick(fom=lambda y, score, weight: None)
+
+
 def quick(data=None, **options):
     settings = {"classifier": BDT(10), "folds": 2, "trials": 5, "space": {"max_depth": Range(1, 8)}}
     return tune(data=gaussians() if data is None else data, **settings | options)
@@ -134,22 +152,13 @@ def test_yields_are_those_of_the_whole_dataset():
     tuned = quick(data, fom="SOverSqrtSPlusB", folds=4, inner_folds=1, trials=1)
     everything = Scored(data.y, tuned.cv.scores, data.weight, 0, 1)
     whole = resolve_fom("SOverSqrtSPlusB").evaluate(everything)[0]
-    assert (tuned.inner.mean(), tuned.held_out.mean) == pytest.approx((whole, whole), rel=0.02)
+    assert tuned.inner.mean() == pytest.approx(whole, rel=0.02)
+    assert tuned.held_out.mean == tuned.cut_scan("SOverSqrtSPlusB").significance
 
 
 def test_a_figure_of_merit_to_minimise_is_minimised():
     tuned = quick(fom="BkgEffAtSigEff05")
     assert tuned.inner[0] == min(trial.value for trial in tuned.trials if trial.fold == 0)
-
-
-def test_a_working_point_with_too_little_background_is_moved_and_reported():
-    assert "was read at a background efficiency of up to 0.0" in quick(fom="eff01").notes[0]
-
-
-def test_replicas_give_the_analytic_errors():
-    exact, replicated = (quick(fom=f).held_out for f in ("ROCIntegral", metrics.roc_integral))
-    assert replicated.error == pytest.approx(exact.error, rel=0.2)
-    assert replicated.paired_error == pytest.approx(exact.paired_error, rel=0.2)
 
 
 @pytest.mark.parametrize("folds", [Folds.by_event(3), Folds.stratified(3)])
@@ -195,6 +204,21 @@ def test_a_checkpoint_from_another_run_is_refused(tmp_path, change, named):
     quick(**options, fom=lambda y, score, weight: score.max())
     with pytest.raises(RootCVError, match=f"with other {named}"):
         quick(**{**options, "fom": lambda y, score, weight: score.max()} | change)
+
+
+def test_a_checkpoint_follows_what_a_function_reads_and_not_what_it_counts(tmp_path):
+    settings, calls = {"background": 0.1}, 0
+
+    def fom(y, score, weight):
+        nonlocal calls
+        calls += 1
+        return metrics.signal_efficiency(y, score, weight, **settings)
+
+    options = {"checkpoint": tmp_path / "trials.db", "trials": 1, "fom": fom}
+    assert quick(**options).trials == quick(**options).trials
+    settings["background"] = 0.2
+    with pytest.raises(RootCVError, match="with other fom"):
+        quick(**options)
 
 
 @pytest.mark.parametrize("content", ["x", "precious notes" * 100])

@@ -92,6 +92,12 @@ def test_a_poor_start_is_left():
     assert poor.get_params() == clone(BDT(max_depth=1, n_trees=3)).get_params()
 
 
+def test_a_scan_of_the_default_space_fits_the_default_budget():
+    tuned = tune(BDT(), gaussians(200, shift=0), folds=2, optimizer="Scan", inner_folds=2)
+    assert len(tuned.trials) == 2 * 24
+    assert {trial.params["max_depth"] for trial in tuned.trials} == {2, 5, 8}
+
+
 def test_the_number_of_trees_keeps_to_its_space():
     data = gaussians()
     listed = tune(BDT(), data, {"n_trees": [7, 13]}, 3)
@@ -113,7 +119,9 @@ def test_the_number_of_trees_keeps_to_its_space():
         ({"space": {"n_trees": Range(0, 10)}}, "n_trees must be"),
         ({"space": {"boost": ["grad", "adda"]}}, "Did you mean 'ada'"),
         ({"space": {}}, "at least one"),
-        ({"optimizer": "Scan"}, "56 points or more"),
+        ({"optimizer": "Scan", "trials": 15}, "16 points or more"),
+        ({"optimizer": "Scan", "space": {"max_bins": Range(3, 58)}}, "56 points or more"),
+        ({"fom": roc_auc_score}, r"must take \(y, score, weight\)"),
         ({"trials": 0}, "trials"),
         ({"inner_folds": 1, "folds": 2}, "3 folds or more"),
         ({"inner_folds": 500}, "500 inner folds"),

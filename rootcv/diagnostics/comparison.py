@@ -14,7 +14,7 @@ from ..metrics import Metric
 from ..tuning.result import TuneResult
 from ..validation.result import CVResult
 from .diagnostic import LEVEL, Diagnostic, Table, p_clause, p_text
-from .paired import Difference, Measured, definition_of, direction, metric_label
+from .paired import Difference, definition_of, direction, measured_alike, metric_label
 
 Pair = tuple[str, str]
 
@@ -106,11 +106,8 @@ def compare(
 
     metrics = {name: cv.metrics[metric] for name, cv in named.items()}
     pooled = any(one.uses_pooled for one in metrics.values())
-    fold = None if pooled else first.fold
-    measured = {
-        name: Measured.of(metrics[name], definitions[name], first.data, cv.scores, fold)
-        for name, cv in named.items()
-    }
+    sides = [(metrics[name], definitions[name], cv.scores) for name, cv in named.items()]
+    measured = dict(zip(named, measured_alike(first.data, first.fold, sides), strict=True))
     ranking = sorted(named, key=lambda name: -direction(metric) * measured[name].value)
     differences = {
         (a, b): measured[a].minus(measured[b], first.data.groups)

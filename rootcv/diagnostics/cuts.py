@@ -1,7 +1,6 @@
 """Where to cut on the score, and what significance to expect there."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,16 +8,12 @@ import numpy as np
 from ..arrays import Array
 from ..errors import RootCVError, real_number
 from ..metrics import Ranking, discovery, standard_error
-from ..tuning.merit import resolve_fom
+from ..tuning.merit import BestCut, resolve_fom
 from ..validation.result import CVResult
-from .counting import Histogram, Rows, effective
+from .counting import Histogram, Rows
 from .diagnostic import Diagnostic, Table, round_cut
+from .scan import Scan, counted, uneven_folds
 
-Formula = Callable[[Array, Array], Array]
-_FORMULAS: dict[str, Formula] = {
-    "Asimov": discovery.asimov,
-    "SOverSqrtSPlusB": discovery.s_over_sqrt_s_plus_b,
-}
 _LABELS = {"Asimov": "Asimov significance", "SOverSqrtSPlusB": "S/√(S+B)"}
 _POINTS = 200  # kept of the scan, for each of three spacings
 
@@ -129,65 +124,22 @@ def _cell(value: float) -> str:
     return f"{value:.0f}" if 1e4 <= value < 1e9 else f"{value:.4g}"
 
 
-class _Scan:
-    """The events by falling score, to be summed above every distinct score."""
-
-    def __init__(self, result: CVResult, scale: float, floor: float) -> None:
-        ranking = Ranking(result.data.y, result.scores, result.data.weight)
-        self.cuts, self._floor = ranking.cuts, floor
-        self._totals = scale * np.array([[ranking.signal_total], [ranking.background_total]])
-        self._fold = result.fold[ranking.order]
-        self._cell = ranking.spread(np.arange(len(self.cuts)))
-        rows = Rows.of(result.data, ranking.order)
-        background = Rows(rows.weight * ~ranking.is_signal, rows.groups)
-        self._steps = (
-            rows.weight * ranking.is_signal,
-            background.weight,
-            background.variance_steps(),
-        )
-        self._sums = self._above(slice(None))
-
-    def _above(self, rows: Array | slice) -> Array:
-        cell = self._cell[rows]
-        sums = [np.bincount(cell, steps[rows], len(self.cuts)) for steps in self._steps]
-        return np.cumsum(sums, axis=1)
-
-    def yields(self, without: int | None = None) -> tuple[Array, Array, Array]:
-        """S, B and effective background at each cut. The other folds stand in for one left out."""
-        sums = self._sums if without is None else self._above(np.flatnonzero(self._fold != without))
-        signal, background = sums[:2] * (self._totals / sums[:2, -1:])
-        return signal, background, effective(sums[1], sums[2])
-
-    def significance(
-        self, formula: Formula, signal: Array, background: Array, left: Array
-    ) -> Array:
-        """NaN below the floor, except for the last cut, which keeps everything."""
-        allowed = (left >= self._floor - 1e-9) & (background > 0)
-        allowed[-1] = True
-        values = np.full(len(signal), np.nan)
-        values[allowed] = formula(np.maximum(signal[allowed], 0), background[allowed])
-        return values
-
-    def best(self, formula: Formula, without: int | None = None) -> int:
-        return int(np.nanargmax(self.significance(formula, *self.yields(without))))
-
-
 def cut_scan(result: CVResult, fom: str, scale: float, min_background: float) -> CutScan:
-    fom = resolve_fom(fom).name
-    if fom not in _FORMULAS:
-        raise RootCVError(f"A cut scan maximises {' or '.join(map(repr, _FORMULAS))}, not {fom!r}.")
+    merit = resolve_fom(fom)
+    if not isinstance(merit, BestCut):
+        raise RootCVError(f"A cut scan maximises {' or '.join(map(repr, _LABELS))}, not {fom!r}.")
     scale = real_number("scale", scale, above=0)
     min_background = real_number("min_background", min_background, at_least=0)
-    data, k, formula = result.data, result.folds.k, _FORMULAS[fom]
+    data, k, formula = result.data, result.folds.k, merit.formula
 
-    scan = _Scan(result, scale, min_background)
-    best = scan.best(formula)
-    fold_cuts = scan.cuts[[scan.best(formula, without=i) for i in range(k)]]
-    significance, error = _counted(result, result.scores >= fold_cuts[result.fold], formula, scale)
+    scan = Scan(Ranking(data.y, result.scores, data.weight), data.groups, scale, min_background)
+    best = int(np.nanargmax(scan.significance(formula)))
+    fold_cuts = scan.fold_cuts(formula, result.fold)
+    significance, influence = counted(data, result.scores >= fold_cuts[result.fold], formula, scale)
+    error = math.nan if math.isnan(significance) else standard_error(influence, data.groups)
 
-    whole = scan.yields()
     kept = _spaced(scan.cuts, best)
-    signal, background, left = (array[kept] for array in whole)
+    signal, background, left = (array[kept] for array in scan.yields())
     passed = result.scores >= scan.cuts[best]
     by_fold = [
         Rows.of(data, rows).efficiency(passed[rows], result.fold[rows], k)
@@ -195,9 +147,18 @@ def cut_scan(result: CVResult, fom: str, scale: float, min_background: float) ->
     ]
     counts = scale == 1 and bool((data.weight == 1).all())
     note = "The events are unweighted, so S and B count simulated events: give expected yields."
+    background_range, signal_range = (
+        f"{100 * one.values.min():.3g}% to {100 * one.values.max():.3g}%" for one in by_fold
+    )
+    notes = (
+        f"At this cut the folds keep {signal_range} of the signal and {background_range} of the "
+        "background.",
+        uneven_folds(data, result.fold, passed),
+        note if counts else "",
+    )
     return CutScan(
         name=result.name,
-        fom=fom,
+        fom=merit.name,
         min_background=min_background,
         cuts=np.array([round_cut(scan.cuts, index) for index in kept]),
         best=int(np.flatnonzero(kept == best)[0]),
@@ -206,14 +167,14 @@ def cut_scan(result: CVResult, fom: str, scale: float, min_background: float) ->
         signal_yield=signal,
         background_yield=background,
         effective_background=left,
-        s_over_sqrt_s_plus_b=scan.significance(discovery.s_over_sqrt_s_plus_b, *whole)[kept],
-        asimov=scan.significance(discovery.asimov, *whole)[kept],
+        s_over_sqrt_s_plus_b=scan.significance(discovery.s_over_sqrt_s_plus_b)[kept],
+        asimov=scan.significance(discovery.asimov)[kept],
         significance=significance,
         significance_error=error,
         fold_cuts=fold_cuts,
         fold_signal_efficiency=by_fold[1],
         fold_background_efficiency=by_fold[0],
-        notes=(note,) if counts else (),
+        notes=tuple(filter(None, notes)),
     )
 
 
@@ -227,22 +188,3 @@ def _spaced(cuts: Array, best: int) -> Array:
         np.array([best]),
     ]
     return np.unique(np.concatenate(positions).astype(np.intp).clip(0, count - 1))[::-1]
-
-
-def _counted(
-    result: CVResult, passed: Array, formula: Formula, scale: float
-) -> tuple[float, float]:
-    """The significance of the events that passed, and its error from their finite number."""
-    data = result.data
-    weight = data.weight * passed * scale
-    background, signal = np.bincount(data.y, weight, 2)
-    if background <= 0:
-        return math.nan, math.nan
-    if signal <= 0:
-        return 0.0, 0.0
-    step = 1e-4
-    value, *moved = formula(
-        signal * np.array([1, 1, 1 + step]), background * np.array([1, 1 + step, 1])
-    )
-    slopes = (np.array(moved) - value) / (step * np.array([background, signal]))
-    return float(value), standard_error(weight * slopes[data.y], data.groups)

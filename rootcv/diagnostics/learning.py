@@ -16,7 +16,7 @@ from ..validation.loop import Study, score_name
 from ..weights import describe_policy, training_weights
 from ..workers import run_jobs
 from .diagnostic import LEVEL, Diagnostic, Table, p_clause
-from .paired import Difference, Measured, definition_of, direction, fold_rows, metric_label
+from .paired import Difference, definition_of, direction, fold_rows, measured_alike, metric_label
 
 _FEWEST = 25  # training events of a class at the smallest default size
 
@@ -146,9 +146,8 @@ def learning_curve(
         events = data.y, row, data.weight, study.fold, data.groups
         test.append(summarise([fit.test for fit in of_size], *events, threshold)[metric])
 
-    fold = None if test[-1].uses_pooled or test[-2].uses_pooled else study.fold
     how = definition_of(metric, threshold)
-    last, before = (Measured.of(test[i], how, data, scores[i], fold) for i in (-1, -2))
+    last, before = measured_alike(data, study.fold, [(test[i], how, scores[i]) for i in (-1, -2)])
     return LearningCurve(
         name=name,
         metric=metric,

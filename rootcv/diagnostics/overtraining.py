@@ -80,9 +80,16 @@ class Overtraining(Diagnostic):
         )
         if not self.flagged:
             return f"No sign of overtraining ({p_clause(self.p_value)}): {integrals}."
+        if 3 * self.gap_p_value >= LEVEL:
+            shapes = {"signal": self.signal.p_value, "background": self.background.p_value}
+            which = " and ".join(name for name, p in shapes.items() if 3 * p < LEVEL)
+            integrals = f"the {which} scores differ in shape, though {integrals}"
         return (
-            f"Overtrained ({p_clause(self.p_value)}): {integrals}. The held-out scores and "
-            "metrics stay valid; a simpler model or more events may improve them."
+            f"Overtrained on the training events ({p_clause(self.p_value)}): {integrals}. "
+            "This biases no held-out score or metric, nor the scores from apply, since no event "
+            "is scored by a model that trained on it. Nor need it cost performance: the best "
+            "models often have such a gap, and only tune or compare can show that a simpler one "
+            "does better."
         )
 
     def table(self) -> Table:

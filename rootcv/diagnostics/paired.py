@@ -1,6 +1,7 @@
 """The difference in a metric between two sets of out-of-fold scores of the same events."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -39,6 +40,24 @@ class Difference:
     fold_p_value: float
     interval: tuple[float, float]
 
+    @classmethod
+    def of(cls, value: float, event_error: float, per_fold: Array) -> "Difference":
+        """`per_fold` holds the difference in each fold."""
+        fold_error, freedom = float(corrected_error(per_fold)), len(per_fold) - 1
+        size = 0.0 if abs(value) <= _ROUNDING else abs(value)
+        reach = max(
+            float(ndtri(1 - LEVEL / 2)) * event_error,
+            float(stdtrit(freedom, 1 - LEVEL / 2)) * fold_error,
+        )
+        return cls(
+            value,
+            event_error,
+            2 * float(ndtr(-size / max(event_error, _ROUNDING))),
+            fold_error,
+            2 * float(stdtr(freedom, -size / max(fold_error, _ROUNDING))),
+            (value - reach, value + reach),
+        )
+
     @property
     def p_value(self) -> float:
         return max(self.event_p_value, self.fold_p_value)
@@ -56,37 +75,26 @@ class Measured:
     per_fold: Array
     influence: Array
 
-    @classmethod
-    def of(
-        cls, metric: Metric, how: Definition, data: Dataset, scores: Array, fold: Array | None
-    ) -> "Measured":
-        """The mean over `fold`, or with None the pooled value."""
-        parts = [np.arange(len(data))] if fold is None else fold_rows(fold)
+    def minus(self, other: "Measured", groups: Array | None) -> Difference:
+        event_error = standard_error(self.influence - other.influence, groups)
+        return Difference.of(self.value - other.value, event_error, self.per_fold - other.per_fold)
+
+
+def measured_alike(
+    data: Dataset, fold: Array, sides: Sequence[tuple[Metric, Definition, Array]]
+) -> list[Measured]:
+    """Each (metric, its definition, scores) as the mean over folds, or all pooled if one is."""
+    pooled = any(metric.uses_pooled for metric, _, _ in sides)
+    parts = [np.arange(len(data))] if pooled else fold_rows(fold)
+    found = []
+    for metric, how, scores in sides:
         influence = np.zeros(len(data))
         for rows in parts:
             ranking = Ranking(data.y[rows], scores[rows], data.weight[rows])
             draws = Draws(ranking, None if data.groups is None else data.groups[rows])
             influence[rows[ranking.order]] = draws.influence(how.response(draws)) / len(parts)
-        return cls(metric.pooled if fold is None else metric.mean, metric.per_fold, influence)
-
-    def minus(self, other: "Measured", groups: Array | None) -> Difference:
-        value = self.value - other.value
-        event_error = standard_error(self.influence - other.influence, groups)
-        fold_error = float(corrected_error(self.per_fold - other.per_fold))
-        freedom = len(self.per_fold) - 1
-        size = abs(value) if abs(value) > _ROUNDING else 0.0
-        reach = max(
-            float(ndtri(1 - LEVEL / 2)) * event_error,
-            float(stdtrit(freedom, 1 - LEVEL / 2)) * fold_error,
-        )
-        return Difference(
-            value,
-            event_error,
-            2 * float(ndtr(-size / max(event_error, _ROUNDING))),
-            fold_error,
-            2 * float(stdtr(freedom, -size / max(fold_error, _ROUNDING))),
-            (value - reach, value + reach),
-        )
+        found.append(Measured(metric.pooled if pooled else metric.mean, metric.per_fold, influence))
+    return found
 
 
 def corrected_error(per_fold: Array) -> Array:

@@ -1,10 +1,11 @@
 """Finished trials on disk. A resumed search asks for the same trials and finds them here."""
 
+import dis
 import functools
 import hashlib
 import json
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 from types import CodeType, FunctionType
@@ -12,7 +13,9 @@ from typing import Any
 
 import numpy as np
 
+from ..arrays import Array
 from ..atomic import PathLike
+from ..dataset import Dataset
 from ..errors import RootCVError
 from .inner import Outcome
 
@@ -59,6 +62,15 @@ class Checkpoint:
             )
 
 
+def behaviour(fom: Callable[[Array, Array, Array], float], data: Dataset) -> str:
+    """Its value on made-up scores, which shows a change in anything that it calls or reads."""
+    noise = np.random.default_rng(0).normal(size=len(data))
+    try:
+        return f"{fom(data.y, (1 + np.tanh(noise + data.y - 0.5)) / 2, data.weight):.9g}"
+    except Exception as error:  # it may hold only for the classifier's own scores
+        return type(error).__name__
+
+
 def _digest(value: Any) -> str:
     return hashlib.sha256(repr(_essence(value)).encode()).hexdigest()
 
@@ -82,9 +94,17 @@ def _essence(value: Any, outer: tuple[Any, ...] = ()) -> Any:
         parts = sorted(map(repr, value))
     elif isinstance(value, FunctionType):
         # Plain numbers that it reads from outside count; lists and dicts may be its own logs.
-        used = [value.__globals__.get(name) for name in value.__code__.co_names]
-        used += [cell.cell_contents for cell in value.__closure__ or ()]
-        constants = [part for part in used if isinstance(part, int | float | str)]
+        # So may the numbers that it assigns to, such as a count of its calls.
+        steps = dis.get_instructions(value)
+        assigned = {step.argval for step in steps if step.opname.startswith("STORE_")}
+        used = {name: value.__globals__.get(name) for name in value.__code__.co_names}
+        cells = (cell.cell_contents for cell in value.__closure__ or ())
+        used |= dict(zip(value.__code__.co_freevars, cells, strict=True))
+        constants = [
+            part
+            for name, part in used.items()
+            if isinstance(part, int | float | str) and name not in assigned
+        ]
         parts = [value.__code__, value.__defaults__, value.__kwdefaults__, constants]
     elif isinstance(value, CodeType):
         parts = [value.co_code, value.co_consts, value.co_names]

@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from ..classifiers.adapter import final_step
+import numpy as np
+
+from ..classifiers.adapter import final_step, is_bdt
 from ..errors import RootCVError
 from .space import Range
 
@@ -77,17 +79,25 @@ def default_space(classifier: Any, variables: list[str]) -> dict[str, Any]:
     space = dict(_SPACES[kind])
     if kind == "BDT" and last.boost == "ada":
         space["learning_rate"] = Range(0.05, 1.0, log=True)
+    if kind == "BDT" and not is_bdt(classifier):
+        space["n_trees"] = _TREES  # only a plain BDT gives its length for free
     if kind in ("SVM", "SVC"):
-        space |= _kernel_space(last.kernel, variables)
+        # An earlier step of a pipeline is taken to standardise.
+        scaling = getattr(last, "scaling", None) or ("standard" if prefix else None)
+        space |= _kernel_space(last, scaling, variables)
     return {prefix + name: values for name, values in space.items()}
 
 
-def _kernel_space(kernel: str, variables: list[str]) -> dict[str, Range]:
+def _kernel_space(svm: Any, scaling: str | None, variables: list[str]) -> dict[str, Range]:
     """Squared distances grow with the number of scaled variables, so γ must fall with it."""
-    unit = 1 / len(variables)
-    widths = Range(0.03 * unit, 10 * unit, log=True)
-    if kernel == "multigauss":
+    degree = {"degree": Range(2, 5)} if svm.kernel == "poly" else {}
+    # Without scaling, only the given γ knows the units, and "scale" cannot be multiplied.
+    if svm.kernel == "linear" or (scaling is None and isinstance(svm.gamma, str)):
+        return degree
+    # Mapped to [−1, 1], a variable with tails has a variance of about a tenth.
+    unit = (10 if scaling == "range" else 1) / len(variables)
+    low = 0.03 * (unit if scaling else min(unit, float(np.min(svm.gamma)) or unit))
+    widths = Range(low, unit if degree else 10 * unit, log=True)
+    if svm.kernel == "multigauss":
         return {f"gamma[{name}]": widths for name in variables}
-    if kernel == "poly":
-        return {"gamma": Range(0.03 * unit, unit, log=True), "degree": Range(2, 5)}
-    return {} if kernel == "linear" else {"gamma": widths}
+    return {"gamma": widths} | degree

@@ -1,21 +1,32 @@
-"""The figure of merit on the outer folds, tuned against untuned."""
+"""The figure of merit on the outer folds, tuned against untuned.
 
-import contextlib
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+A search needs floors on the background and picks its own best cut. The figure that is quoted
+must have neither, so it is measured as the result's metrics and its cut scan are.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..arrays import Array
-from ..errors import RootCVError
-from ..metrics import discovery, roc_influence, standard_error
+from ..diagnostics.paired import Difference, Measured, definition_of, fold_rows, measured_alike
+from ..diagnostics.scan import Scan, counted, uneven_folds
+from ..metrics import Metric, Ranking, definitions, discovery, standard_error
 from ..validation.result import CVResult
-from .merit import FigureOfMerit, Scored, least_background
-
-_REPLICAS = 100
-# Replicas move weights by this fraction, not by 100%, so that no event vanishes.
-_AMPLITUDE = 0.5
+from .bootstrap import bootstrap_errors
+from .inner import validating
+from .merit import (
+    BackgroundEfficiency,
+    BestCut,
+    Custom,
+    FigureOfMerit,
+    SignalEfficiency,
+    Standard,
+    least_background,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,88 +35,174 @@ class HeldOut:
 
     Attributes
     ----------
-    per_fold, error
-        With each fold's own parameters, and the error of their mean.
+    per_fold, mean, error
+        With each fold's own parameters. As in a `Metric`, `mean` is pooled for small folds.
+    as_searched
+        `mean` with the floors and the yields of the search, to set against the inner score.
     untuned
         Per fold, with the classifier as it was given; NaN if that gave no usable scores.
-    paired_error
-        The error of the mean difference between the two, which share their events.
+    difference, paired_error
+        Tuned minus untuned, and its error from the events that they share.
+    p_value
+        Of that difference, as `compare` tests it.
     """
 
     per_fold: Array
+    mean: float
     error: float
+    as_searched: float
     untuned: Array
-    paired_error: float
-
-    @property
-    def mean(self) -> float:
-        return float(self.per_fold.mean())
-
-    @property
-    def difference(self) -> float:
-        """Tuned minus untuned."""
-        return self.mean - float(self.untuned.mean())
+    difference: float = math.nan
+    paired_error: float = math.nan
+    p_value: float = math.nan
 
     def to_json(self) -> dict[str, Any]:
         return {name: np.asarray(value).tolist() for name, value in vars(self).items()}
 
     @classmethod
     def from_json(cls, record: Mapping[str, Any]) -> "HeldOut":
-        per_fold, untuned = np.array(record["per_fold"]), np.array(record["untuned"])
-        return cls(per_fold, record["error"], untuned, record["paired_error"])
+        arrays = {name: np.array(record[name]) for name in ("per_fold", "untuned")}
+        mean, untuned = (float(array.mean()) for array in arrays.values())
+        implied = {"mean": mean, "as_searched": mean, "difference": mean - untuned}
+        fields: dict[str, Any] = {**implied, **record, **arrays}
+        return cls(**fields)
 
 
-def compare_held_out(fom: FigureOfMerit, tuned: CVResult, untuned: CVResult | None) -> HeldOut:
-    data, k = tuned.data, tuned.folds.k
-    values, variances = np.zeros((k, 2)), np.zeros(2)
-    for i in range(k):
-        rows = np.flatnonzero(tuned.fold == i)
-        groups = (
-            None if data.groups is None else np.unique(data.groups[rows], return_inverse=True)[1]
-        )
-        sides = [
-            Scored(
-                data.y[rows],
-                cv.scores[rows],
-                data.weight[rows],
-                cv.threshold,
-                len(data) / len(rows),
-            )
-            for cv in (tuned, untuned or tuned)
-        ]
-        values[i] = [fom.evaluate(side)[0] for side in sides]
-        variances += np.square(_errors(fom, sides, groups, np.random.default_rng(i)))
-    error, paired = (np.sqrt(variances) / k).tolist()
+class _Estimate(NamedTuple):
+    """The tuned figure first, then the untuned one if there is one."""
+
+    values: list[float]
+    per_fold: list[Array]
+    error: float
+    paired_error: float
+    as_searched: float
+    notes: tuple[str, ...] = ()
+
+
+def compare_held_out(
+    fom: FigureOfMerit, tuned: CVResult, untuned: CVResult | None, inner_folds: int
+) -> tuple[HeldOut, tuple[str, ...]]:
+    """The figures, and notes on how they were read."""
+    results = [tuned] if untuned is None else [tuned, untuned]
+    if isinstance(fom, Standard):
+        sides = [(cv.metrics[fom.key], definition_of(fom.key, cv.threshold)) for cv in results]
+        found = _of_metrics(results, sides)
+    elif isinstance(fom, SignalEfficiency):
+        found = _signal_efficiency(fom, results, _floors(tuned, inner_folds))
+    elif isinstance(fom, BackgroundEfficiency):
+        found = _background_efficiency(fom, results, _floors(tuned, inner_folds))
+    elif isinstance(fom, BestCut):
+        found = _cross_fitted(fom, results)
+    else:
+        assert isinstance(fom, Custom)
+        found = _custom(fom, results, inner_folds)
+
+    notes = tuple(filter(None, [*found.notes, _scale_note(tuned)]))
+    missing = np.full(tuned.folds.k, np.nan)
+    held_out = HeldOut(found.per_fold[0], found.values[0], found.error, found.as_searched, missing)
     if untuned is None:
-        return HeldOut(values[:, 0], error, np.full(k, np.nan), np.nan)
-    return HeldOut(values[:, 0], error, values[:, 1], paired)
-
-
-def _errors(
-    fom: FigureOfMerit, sides: list[Scored], groups: Array | None, random: np.random.Generator
-) -> list[float]:
-    """One fold's error of the tuned value and of the difference. Rows of one event move as one."""
-    if fom.name == "ROCIntegral":
-        tuned, untuned = (roc_influence(s.y, s.score, s.weight, groups) for s in sides)
-        return [standard_error(tuned, groups), standard_error(tuned - untuned, groups)]
-    replicas = []
-    for _ in range(_REPLICAS):
-        factors = 1 + _AMPLITUDE * random.choice([-1, 1], len(sides[0].y))
-        weight = sides[0].weight * (factors if groups is None else factors[groups])
-        with contextlib.suppress(RootCVError):  # signed weights can leave a class without yield
-            first, second = (fom.evaluate(side._replace(weight=weight))[0] for side in sides)
-            replicas.append([first, first - second])
-    return (np.std(replicas, axis=0, ddof=1) / _AMPLITUDE).tolist()
-
-
-def floor_notes(fom: FigureOfMerit, cv: CVResult) -> list[str]:
-    """Say so if a fold has too little background for the working point."""
-    if fom.background is None:
-        return []
-    folds = (cv.fold == i for i in range(cv.folds.k))
-    least = max(least_background(cv.data.y[rows], cv.data.weight[rows]) for rows in folds)
-    note = (
-        f"{fom.name} was read at a background efficiency of up to {least:.2g}, where "
-        f"{discovery.MIN_BACKGROUND:g} effective background events of a fold pass."
+        return held_out, notes
+    gain = Difference.of(
+        found.values[0] - found.values[1], found.paired_error, found.per_fold[0] - found.per_fold[1]
     )
-    return [note] if least > fom.background else []
+    paired: dict[str, Any] = {"paired_error": gain.event_error, "p_value": gain.p_value}
+    return replace(held_out, untuned=found.per_fold[1], difference=gain.value, **paired), notes
+
+
+def _scale_note(cv: CVResult) -> str:
+    """Each fold's parameters give its scores their own scale. A tight cut shows that best."""
+    ranking = Ranking(cv.data.y, cv.scores, cv.data.weight)
+    cut = ranking.cuts[np.argmax(ranking.signal[1:] >= 0.3)]
+    return uneven_folds(cv.data, cv.fold, cv.scores >= cut)
+
+
+def _of_measured(measured: list[Measured], error: float, groups: Array | None) -> _Estimate:
+    paired_error = measured[0].minus(measured[-1], groups).event_error
+    values = [one.value for one in measured]
+    return _Estimate(values, [one.per_fold for one in measured], error, paired_error, values[0])
+
+
+def _of_metrics(
+    results: list[CVResult], metrics: Sequence[tuple[Metric, definitions.Definition]]
+) -> _Estimate:
+    data, fold = results[0].data, results[0].fold
+    sides = [(*metric, cv.scores) for metric, cv in zip(metrics, results, strict=True)]
+    found = _of_measured(measured_alike(data, fold, sides), metrics[0][0].error, data.groups)
+    return found._replace(notes=tuple(metric.note for metric, _ in metrics if metric.note)[:1])
+
+
+def _floors(cv: CVResult, inner_folds: int) -> Array:
+    """The least background efficiency that each fold's search followed."""
+    data, k, floors = cv.data, cv.folds.k, []
+    for outer in range(k):
+        rows = validating(cv.fold, outer, k, inner_folds)
+        groups = None if data.groups is None else data.groups[rows]
+        floors.append(least_background(data.y[rows], data.weight[rows], groups))
+    return np.array(floors)
+
+
+def _floor_note(floors: Array) -> str:
+    return (
+        f"The search followed no background efficiency below {floors.max():.2g}, where "
+        f"{discovery.MIN_BACKGROUND:g} effective background events pass, so the inner scores are "
+        "read there. The held-out figures are not."
+    )
+
+
+def _signal_efficiency(fom: SignalEfficiency, results: list[CVResult], floors: Array) -> _Estimate:
+    how = definitions.efficiency_at(fom.background)
+    found = _of_metrics(results, [(cv.efficiency(fom.background), how) for cv in results])
+    if floors.max() <= fom.background:
+        return found
+    moved = results[0].efficiency(float(np.maximum(floors, fom.background).mean()))
+    return found._replace(as_searched=moved.mean, notes=(*found.notes, _floor_note(floors)))
+
+
+def _background_efficiency(
+    fom: BackgroundEfficiency, results: list[CVResult], floors: Array
+) -> _Estimate:
+    how = definitions.rejection_at(fom.signal)
+    found = _of_metrics(results, [(cv.rejection(fom.signal), how) for cv in results])
+    efficiency = 1 - found.values[0]
+    return found._replace(
+        values=[fom.from_efficiency(1 - rejection) for rejection in found.values],
+        per_fold=[fom.from_efficiency(1 - rejections) for rejections in found.per_fold],
+        as_searched=fom.from_efficiency(float(np.maximum(floors, efficiency).mean())),
+        notes=(*found.notes, *([_floor_note(floors)] if floors.max() > efficiency else [])),
+    )
+
+
+def _cross_fitted(fom: BestCut, results: list[CVResult]) -> _Estimate:
+    data, fold, k = results[0].data, results[0].fold, results[0].folds.k
+    measured = []
+    for cv in results:
+        scan = Scan(Ranking(data.y, cv.scores, data.weight), data.groups)
+        passed = cv.scores >= scan.fold_cuts(fom.formula, fold)[fold]
+        value, influence = counted(data, passed, fom.formula)
+        # A single fold may have no background left, so its value is taken to first order.
+        pulls = k * np.bincount(fold, influence, k)
+        measured.append(Measured(value, value + pulls - pulls.mean(), influence))
+    found = _of_measured(measured, standard_error(measured[0].influence, data.groups), data.groups)
+    note = f"The held-out {fom.name} is cross-fitted: each fold is cut where the others do best."
+    return found._replace(notes=(note,))
+
+
+def _custom(fom: Custom, results: list[CVResult], inner_folds: int) -> _Estimate:
+    data, k, folds = results[0].data, results[0].folds.k, fold_rows(results[0].fold)
+
+    def values(cv: CVResult, parts: Any) -> Array:
+        return np.array([fom(data.y[rows], cv.scores[rows], data.weight[rows]) for rows in parts])
+
+    per_fold = [values(cv, folds) for cv in results]
+    means = [float(one.mean()) for one in per_fold]
+    errors = bootstrap_errors(fom, data, folds, [cv.scores for cv in results])
+    # A function of the yields gives more on the many events that the search validated on.
+    copies = 1 if inner_folds == 1 else k - 1
+    as_searched = float(values(results[0], (np.tile(rows, copies) for rows in folds)).mean())
+    notes = {
+        f"{fom.name} depends on the number of events. Held-out values are for one fold's events, "
+        f"inner ones for {copies} times as many.": abs(as_searched - means[0]) > errors[0] + 1e-12,
+        f"{fom.name} was not finite on some held-out folds.": bool(np.isnan(means).any()),
+    }
+    applying = tuple(note for note, applies in notes.items() if applies)
+    return _Estimate(means, per_fold, *errors, as_searched, applying)

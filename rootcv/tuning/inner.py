@@ -28,6 +28,11 @@ class Outcome(NamedTuple):
     failure: str = ""
 
 
+def validating(fold: Array, outer: int, k: int, inner_folds: int) -> Array:
+    """Which rows the trials of an outer fold are judged on."""
+    return fold == (outer + 1) % k if inner_folds == 1 else fold != outer
+
+
 @dataclass(frozen=True)
 class InnerSplits:
     """The inner fold of each training event of one outer fold. Those below `count` validate."""
@@ -40,7 +45,7 @@ class InnerSplits:
     def of(cls, study: Study, outer: int, inner_folds: int, seed: int) -> "InnerSplits":
         rows = np.flatnonzero(study.fold != outer)
         if inner_folds == 1:
-            is_training = study.fold[rows] != (outer + 1) % study.folds.k
+            is_training = ~validating(study.fold, outer, study.folds.k, inner_folds)[rows]
             return cls(rows, is_training.astype(np.int32), 1)
         return cls(rows, study.folds.inner(study.data, rows, outer, inner_folds, seed), inner_folds)
 
@@ -60,6 +65,7 @@ class Judge:
         ]
         rows = np.concatenate(self._validation)
         self._y, self._weight = data.y[rows], data.weight[rows]
+        self._groups = None if data.groups is None else data.groups[rows]
         self._scale = len(study.data) / len(rows)
         self._max_bins = 0
         self._cells: list[Cells] = []
@@ -74,8 +80,8 @@ class Judge:
         return outcome
 
     def _merit(self, classifier: Any, scores: list[Array]) -> tuple[float, float]:
-        threshold = adapter.threshold(classifier)
-        events = Scored(self._y, np.concatenate(scores), self._weight, threshold, self._scale)
+        score, threshold = np.concatenate(scores), adapter.threshold(classifier)
+        events = Scored(self._y, score, self._weight, threshold, self._scale, self._groups)
         return self._fom.evaluate(events)
 
     def _fit(self, classifier: Any) -> Outcome:

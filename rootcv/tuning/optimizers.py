@@ -97,14 +97,20 @@ def genetic(problem: Problem) -> None:
         )
 
 
-def scan(problem: Problem) -> None:
-    for point in itertools.product(*scan_grid(problem.space, problem.trials)):
+def scan(problem: Problem, thinned: bool = False) -> None:
+    for point in itertools.product(*scan_grid(problem.space, problem.trials, thinned)):
         problem.loss(point)
 
 
-def scan_grid(space: Space, trials: int) -> list[Array]:
-    """Every choice and integer, and as many real values, ends included, as `trials` allows."""
-    real = [isinstance(axis.values, Range) and not axis.values.integer for axis in space.axes]
+def scan_grid(space: Space, trials: int, thinned: bool = False) -> list[Array]:
+    """Every choice and integer, and as many real values, ends included, as `trials` allows.
+
+    With `thinned`, ranges of integers are sampled as real ones are.
+    """
+    real = [
+        isinstance(axis.values, Range) and (thinned or not axis.values.integer)
+        for axis in space.axes
+    ]
     counts = [2 if is_real else axis.count for axis, is_real in zip(space.axes, real, strict=True)]
     if (size := math.prod(counts)) > trials:
         raise RootCVError(

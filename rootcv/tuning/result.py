@@ -9,6 +9,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..atomic import PathLike
+from ..diagnostics.diagnostic import LEVEL, p_clause
 from ..model import Model
 from ..text import paragraphs, table
 from ..validation.result import CVResult
@@ -76,7 +77,8 @@ class TuneResult:
     @property
     def optimism(self) -> float:
         """How much better the inner figure of merit looked than the held-out one."""
-        return (float(self.inner.mean()) - self.held_out.mean) * (1 if self.maximised else -1)
+        lead = float(self.inner.mean()) - self.held_out.as_searched
+        return lead if self.maximised else -lead
 
     def _distances(self, axis: Axis) -> Array:
         """Between every two folds, as a share of the axis. Choices are the same or not."""
@@ -119,19 +121,20 @@ class TuneResult:
 
     def fold_table(self) -> tuple[list[str], list[list[str]]]:
         """The header and rows of each fold's parameters and figures of merit."""
-        axes = self.space.all_axes
-        merits = np.column_stack([self.inner, self.held_out.per_fold, self.held_out.untuned])
+        axes, held_out = self.space.all_axes, self.held_out
+        merits = np.column_stack([self.inner, held_out.per_fold, held_out.untuned])
         rows = [
             [str(i), *(_short(axis.read(params)) for axis in axes), *map(_merit, merits[i])]
             for i, params in enumerate(self.fold_params)
         ]
-        rows.append(["mean", *[""] * len(axes), *map(_merit, merits.mean(axis=0))])
+        means = self.inner.mean(), held_out.mean, held_out.mean - held_out.difference
+        rows.append(["mean", *[""] * len(axes), *map(_merit, means)])
         return ["fold", *(axis.name for axis in axes), "inner", "held out", "untuned"], rows
 
     def findings(self) -> list[str]:
         """The result in words."""
         held_out = self.held_out
-        looked = "optimistic" if self.optimism > 0 else "pessimistic (inner folds train on less)"
+        looked = "optimistic" if self.optimism >= 0 else "pessimistic (inner folds train on less)"
         failed = [trial for trial in self.trials if trial.failure]
         best = ", ".join(f"{name}={_short(value)}" for name, value in self.best_params.items())
         return [
@@ -150,12 +153,16 @@ class TuneResult:
         if np.isnan(difference):
             return []
         verdict = "beat" if (difference > 0) == self.maximised else "did worse than"
-        if abs(difference) <= 2 * error:
+        doubt = ""
+        if not abs(difference) > 2 * error:
             verdict = "is within two errors of"
-        return [
-            f"Tuning {verdict} the untuned classifier on the same folds: "
-            f"{'+' * (difference >= 0)}{_merit(difference)} ± {_merit(error)} (paired error)."
-        ]
+        elif self.held_out.p_value >= LEVEL:
+            doubt = (
+                " That varies so much between the folds that another training may not repeat it "
+                f"({p_clause(self.held_out.p_value)})."
+            )
+        gain = f"{'+' * (difference >= 0)}{_merit(difference)} ± {_merit(error)} (paired error)"
+        return [f"Tuning {verdict} the untuned classifier on the same folds: {gain}.{doubt}"]
 
     def _agreement(self) -> str:
         agree: list[str] = []

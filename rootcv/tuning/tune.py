@@ -1,6 +1,7 @@
 """Nested tuning: search within each fold's training events, then judge on the fold."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,10 +15,10 @@ from ..folds import Folds
 from ..validation.loop import Study, score_name, validate
 from ..weights import training_weights
 from ..workers import count_workers, run_jobs
-from .checkpoint import Checkpoint
-from .held_out import compare_held_out, floor_notes
+from .checkpoint import Checkpoint, behaviour
+from .held_out import compare_held_out
 from .inner import InnerSplits, rank
-from .merit import resolve_fom
+from .merit import Custom, resolve_fom
 from .optimizers import Optimizer, resolve_optimizer, scan, scan_grid
 from .resolve import configured, resolve_space
 from .result import TuneResult
@@ -72,14 +73,16 @@ def tune(
     name, k = score_name(name, classifier), study.folds.k
     axes = resolve_space(classifier, space, data.variables)
     if optimize is scan:
-        scan_grid(axes, trials)
+        # The user who gave no space has not asked for every integer in it.
+        optimize = partial(scan, thinned=space is None)
+        scan_grid(axes, trials, thinned=space is None)
     _check_inner_folds(study, inner_folds, seed)
     settings = {
         "data": [data.X, data.y, data.weight, data.train_weight, data.event_id, data.groups],
         "folds": [study.folds, study.fold, data.sample],
         "classifier": classifier,
         "space": axes,
-        "fom": fom if callable(fom) else merit.name,
+        "fom": merit.name,
         "optimizer": optimizer_name,
         "inner_folds": inner_folds,
         "trials": trials,
@@ -87,6 +90,8 @@ def tune(
         "negative_weights": study.policy,
         "rootcv version": __version__,
     }
+    if checkpoint is not None and isinstance(merit, Custom):
+        settings["fom"] = [fom, behaviour(merit, data)]
     saved = None if checkpoint is None else Checkpoint(checkpoint, settings)
     plan = Plan(classifier, axes, merit, optimize, inner_folds, trials, seed, saved)
 
@@ -109,12 +114,13 @@ def tune(
             raise RootCVError(f"Every trial failed. {winner.failure}")
     tuned = [configured(classifier, winner.params) for winner in winners]
     cv = validate(study, tuned, name, n_jobs, progress)
-    notes = floor_notes(merit, cv)
+    notes = []
     try:
         untuned = validate(study, [classifier] * k, f"{name}, untuned", n_jobs, progress)
     except adapter.UselessScores as error:
         untuned = None
         notes.append(f"There is no untuned result to compare with. {error}")
+    held_out, remarks = compare_held_out(merit, cv, untuned, inner_folds)
     return TuneResult(
         cv=cv,
         classifier=adapter.describe(classifier),
@@ -127,8 +133,8 @@ def tune(
         trials=[trial for tried in searches for trial in tried],
         fold_params=[winner.params for winner in winners],
         inner=np.array([winner.value for winner in winners]),
-        held_out=compare_held_out(merit, cv, untuned),
-        notes=tuple(notes),
+        held_out=held_out,
+        notes=(*remarks, *notes),
     )
 
 
