@@ -76,23 +76,22 @@ class FoldRule:
         needed = {"fold", "key"} if self.uses_ids else {"fold", "key", "file", "entry"}
         if set(self.events) != (needed if self.folds.kind == "stratified" else set()):
             raise RootCVError("The list of training events is incomplete.")
-        fold = self.events.get("fold", np.zeros(0))
-        if ((fold < 0) | (fold >= self.folds.k)).any():
+        fold = self.events.get("fold", np.zeros(0, int))
+        if fold.dtype.kind != "i" or ((fold < 0) | (fold >= self.folds.k)).any():
             raise RootCVError("The fold of a training event is out of range.")
 
     def index_of(self, source: Source) -> int | None:
         """The place of `source` among the training trees, also if its file was moved or copied."""
+        if source in self.sources:  # files can share a UUID: ROOT's "reproducible" ones all do
+            return self.sources.index(source)
         known = [(one.uuid, one.tree, one.entries) for one in self.sources]
         identity = source.uuid, source.tree, source.entries
         return known.index(identity) if identity in known else None
 
-    def refuse_relative(self, source: Source) -> None:
-        """Raise for another tree of a training file, unless it is a training tree made anew."""
-        relatives = [s for s in self.sources if s.uuid == source.uuid or s.path == source.path]
-        if relatives and not any(
-            s.uuid != source.uuid and s.tree == source.tree for s in relatives
-        ):
-            raise possibly_shifted(source, relatives[0])
+    def look_up(self, X: Array) -> tuple[Array, Array]:
+        """The fingerprint of each row, and whether a model without ids trained on such a row."""
+        keys = fingerprints(X)
+        return keys, self._by_key(keys) != UNKNOWN
 
     def choose(
         self,
@@ -151,12 +150,3 @@ class FoldRule:
     def _by_origin(self) -> _Lookup:
         keys = self._origin_keys(self.events["file"], self.events["entry"])
         return _Lookup(keys, self.events["fold"])
-
-
-def possibly_shifted(source: Source, trained_on: Source) -> RootCVError:
-    """The error for another tree of a file with training events."""
-    return RootCVError(
-        f"{source} shares its file with the training events of {trained_on.tree!r} and may be a "
-        "shifted copy of them, which cannot be recognised without event ids. Train with "
-        f"event_id=... to score systematic variations. {ASSUME_NEW}"
-    )

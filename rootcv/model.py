@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from .arrays import Array
 from .atomic import PathLike
 from .dataset import Dataset
@@ -15,6 +13,7 @@ from .fold_rule import FoldRule
 from .folds import Folds
 from .prediction import choose_folds, predict, rows_of
 from .provenance import Recipe, Source
+from .recognition import example_rows
 
 if TYPE_CHECKING:
     from .io.apply import Applied
@@ -37,7 +36,8 @@ class Model:
     recipe
         The formulas, aliases and sentinels that turn a tree entry into a row.
     examples
-        A few training rows, on which a stored classifier must repeat its scores.
+        A few training rows. A stored classifier must repeat its scores on them, and they give
+        away a shifted copy of a training tree.
     training_files
         The files that the training events were read from, friends included.
     read_from
@@ -58,7 +58,7 @@ class Model:
         cls, name: str, classifiers: Sequence[Any], folds: Folds, data: Dataset, fold: Array
     ) -> "Model":
         """The model that a cross-validation of `data` made."""
-        examples = data.X[np.linspace(0, len(data) - 1, min(len(data), _EXAMPLES), dtype=int)]
+        examples = data.X[example_rows(len(data), _EXAMPLES)]
         rule = FoldRule.of(folds, data, fold)
         files = list(dict.fromkeys(source.path for source in (*data.sources, *data.friends)))
         return cls(name, classifiers, list(data.variables), data.recipe, rule, examples, files)
@@ -151,7 +151,7 @@ class Model:
 
         return write_model_file(self, path, overwrite)
 
-    def to_cpp(self, path: PathLike, *, assume_new: bool = False, overwrite: bool = False) -> Any:
+    def to_cpp(self, path: PathLike, *, assume_new: bool = False, overwrite: bool = False) -> Path:
         """Write one C++ header with all forests and the fold rule."""
         from .cpp.header import write_header
 
@@ -159,7 +159,7 @@ class Model:
 
     def to_tmva(
         self, directory: PathLike, *, assume_new: bool = False, overwrite: bool = False
-    ) -> Any:
+    ) -> Path:
         """Write weights files for `TMVA::Reader`."""
         from .tmva.export import write_weights
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import joblib
@@ -13,7 +14,7 @@ from .dataset import Dataset, as_matrix
 from .errors import RootCVError, suggest
 from .events import exact_ids
 from .fold_rule import ASSUME_NEW, Choice
-from .provenance import Recipe, Source
+from .recognition import is_same_formula, refuse_entry_numbers, training_file
 from .workers import run_jobs
 
 if TYPE_CHECKING:
@@ -36,11 +37,11 @@ class Rows:
 
 def rows_of(model: "Model", X: Any, event_id: Any, assume_new: bool) -> Rows:
     """Whatever `predict` is given, as the model's variables with its sentinels as NaN."""
-    origin = None
-    if isinstance(X, Dataset):
-        event_id = _ids_of_dataset(model, X, assume_new) if event_id is None else event_id
-        origin = _origin(model, X, assume_new)
-        X = X.X if X.variables == model.variables else dict(zip(X.variables, X.X.T, strict=True))
+    data = X if isinstance(X, Dataset) else None
+    if data is not None:
+        event_id = _ids_of_dataset(model, data, assume_new) if event_id is None else event_id
+        same = data.variables == model.variables
+        X = data.X if same else dict(zip(data.variables, data.X.T, strict=True))
     if (names := _column_names(X)) is not None:
         if event_id is None and model.recipe.event_id in names:
             event_id = X[names[model.recipe.event_id]]
@@ -61,46 +62,35 @@ def rows_of(model: "Model", X: Any, event_id: Any, assume_new: bool) -> Rows:
             f"This model needs event ids{formula} to keep each event from the classifiers that "
             f"trained on it. Give event_id=. {ASSUME_NEW}"
         )
+    origin = None if data is None or model.rule.uses_ids else _origin(model, data, X, assume_new)
     return Rows(X, event_id, origin, assume_new)
 
 
 def _ids_of_dataset(model: "Model", data: Dataset, assume_new: bool) -> Array | None:
     ours, theirs = model.recipe.event_id, data.recipe.event_id
-    if ours and theirs and "".join(ours.split()) != "".join(theirs.split()) and not assume_new:
+    if assume_new or not (theirs and model.rule.uses_ids):
+        return data.event_id
+    if ours and not is_same_formula(ours, theirs):
         raise RootCVError(
             f"The model's event id is {ours!r}, but the dataset's is {theirs!r}. "
             f"Load it with event_id={ours!r}. {ASSUME_NEW}"
         )
+    aliases = {name: (text,) for name, text in data.recipe.aliases.items()} | data.recipe.varying
+    for file in np.unique(data.file[data.file >= 0]):
+        refuse_entry_numbers(model, data.sources[file], theirs, aliases)
     return data.event_id
 
 
-def training_file(model: "Model", recipe: Recipe, source: Source, assume_new: bool) -> int | None:
-    """The index of `source` among the training trees, if its entry numbers are to be used.
+def _origin(
+    model: "Model", data: Dataset, X: Array, assume_new: bool
+) -> tuple[Array, Array] | None:
+    def read(file: int) -> list[tuple[Array, Array]]:
+        rows = data.file == file
+        return [(data.entry[rows], X[rows])]
 
-    Refuses a tree in which training events could go unrecognised.
-    """
-    file = model.rule.index_of(source)
-    if file is None and source.entries and not assume_new:
-        if not model.rule.uses_ids:
-            model.rule.refuse_relative(source)
-        elif _counts_entries(recipe):
-            raise RootCVError(
-                f"The event id {recipe.event_id!r} counts entries, so it would not follow an event "
-                f"into {source} if that is a skimmed or merged copy. {ASSUME_NEW}"
-            )
-    return None if model.rule.uses_ids else file
-
-
-def _counts_entries(recipe: Recipe) -> bool:
-    formula = recipe.event_id or ""
-    used = [text for alias, text in recipe.aliases.items() if alias in formula]
-    return any("Entry$" in text for text in (formula, *used))
-
-
-def _origin(model: "Model", data: Dataset, assume_new: bool) -> tuple[Array, Array] | None:
     files = np.full(len(data.sources) + 1, -1, np.int32)  # the last is for rows from arrays
     for file in np.unique(data.file[data.file >= 0]):
-        found = training_file(model, model.recipe, data.sources[file], assume_new)
+        found = training_file(model, data.sources[file], partial(read, file), assume_new)
         files[file] = -1 if found is None else found
     return (files[data.file], data.entry) if files.max() >= 0 else None
 

@@ -146,13 +146,17 @@ def test_without_ids_another_tree_of_a_training_file_is_refused(by_row, training
     assert_array_equal(scores(out, "sig"), by_row.scores[:300])
 
 
-def test_the_entry_tells_equal_rows_apart_and_a_copy_cannot(training, out, tmp_path):
+def test_the_entry_tells_equal_rows_apart_unless_they_are_shuffled(training, out, tmp_path):
     cv = train(training, variables=["`mu.pt` > 0.4", "x > 0.4"], event_id=False)
     cv.model.apply(f"{training}:bkg", out)
     assert_array_equal(scores(out, "bkg"), cv.scores[300:])
     assert_array_equal(cv.model.predict(cv.data.subset(slice(9, 99))), cv.scores[9:99])
-    with pytest.raises(RootCVError, match=r"copy.root.*several folds"):
-        cv.model.apply(write_tree(tmp_path / "copy.root", **TRAINING["bkg"]), tmp_path / "2.root")
+    copy = write_tree(tmp_path / "copy.root", **TRAINING["bkg"])
+    cv.model.apply(copy, out, overwrite=True)
+    assert_array_equal(scores(out), cv.scores[300:])
+    turned = write_tree(tmp_path / "turned.root", **picked(TRAINING["bkg"], slice(None, None, -1)))
+    with pytest.raises(RootCVError, match=r"turned.root.*several folds"):
+        cv.model.apply(turned, tmp_path / "2.root")
 
 
 @pytest.mark.parametrize("event_id", [None, False])
@@ -274,6 +278,22 @@ def test_several_files_give_one_chain_or_a_file_each(by_event, out, tmp_path):
     assert done.files == [tmp_path / "each" / file.name for file in files]
     assert [len(scores(path)) for path in done.files] == [4, 0, 3]
     assert_array_equal(np.concatenate(list(map(scores, done.files))), by_event.scores[:7])
+
+
+def test_outputs_in_a_directory_are_named_as_the_inputs_were(by_event, tmp_path):
+    for name, file in zip("cba", parts(tmp_path), strict=True):
+        (tmp_path / f"link_{name}.root").symlink_to(file)
+    done = by_event.model.apply(tmp_path / "link*.root", tmp_path / "new" / "each")
+    found = [(path.name, len(scores(path))) for path in done.files]
+    assert found == [("link_a.root", 3), ("link_b.root", 0), ("link_c.root", 4)]
+    done = by_event.model.apply(tmp_path / "part0*.root", tmp_path / "one")
+    assert done.files == [tmp_path / "one" / "part0.root"]
+
+
+def test_a_score_that_a_rerun_drops_is_named(by_event, fresh, out):
+    for branch in ("bdt", "bdt"):
+        assert not by_event.model.apply(fresh, out, branch=branch).notes
+    assert "'bdt', which is now gone" in by_event.model.apply(fresh, out, branch="svm").notes[0]
 
 
 def test_clashes_are_found_before_anything_is_written(by_event, tmp_path):

@@ -15,6 +15,7 @@ from studies import gaussians
 
 import rootcv
 from rootcv import BDT, Range, RootCVError
+from rootcv.io.output import new_file
 from rootcv.toy import VARIABLES, write_toy
 
 EXPECTED = json.loads((STORED / "expected.json").read_text())
@@ -129,6 +130,61 @@ def test_an_input_is_never_replaced(tmp_path):
         cv.write(tmp_path / "link.root", overwrite=True)
 
 
+def test_what_the_user_added_or_protected_is_kept(tuned, tmp_path):
+    path = tuned.model.write(tmp_path / "out.root")
+    with uproot.update(path) as file:
+        file["model/mine"] = np.histogram([1.0, 2.0])
+    with pytest.raises(RootCVError, match="holds 'model/mine', which was added"):
+        tuned.model.write(path)
+    path.chmod(0o444)
+    with pytest.raises(RootCVError, match="write-protected"):
+        tuned.model.write(path, overwrite=True)
+    path.chmod(0o660)
+    assert tuned.model.write(path, overwrite=True).stat().st_mode & 0o777 == 0o660
+
+
+@pytest.mark.root
+def test_a_branch_that_root_added_is_kept(tuned, tmp_path, run_root):
+    paths = [tuned.write(tmp_path / name) for name in ("changed.root", "opened.root")]
+    run_root("""
+import array
+ROOT.TFile("opened.root", "UPDATE").Close()
+f = ROOT.TFile("changed.root", "UPDATE"); tree = f.Get("folds"); value = array.array("d", [1])
+branch = tree.Branch("mine", value, "mine/D")
+for _ in range(tree.GetEntries()):
+    branch.Fill()
+tree.Write("", ROOT.TObject.kOverwrite); f.Close()""")
+    with pytest.raises(RootCVError, match="holds 'folds', which was added or changed"):
+        tuned.write(paths[0])
+    tuned.write(paths[1])
+
+
+def test_a_file_that_appears_during_the_write_is_kept(tmp_path):
+    path = tmp_path / "out.root"
+    with pytest.raises(RootCVError, match="did not write it"), new_file(path, "score"):
+        path.write_text("notes")
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["notes"]
+
+
+def test_training_files_out_of_reach_do_not_stop_a_rerun(tuned, tmp_path):
+    model = replace(tuned.model, training_files=["/" + "x" * 999])
+    model.write(model.write(tmp_path / "model.root"))
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [("out.root:tree", "without a tree"), ("root://host//out.root", "local path"), (None, "path")],
+)
+def test_an_output_is_a_local_file(name, cause, tuned, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(RootCVError, match=cause):
+        tuned.write(name)
+
+
+def test_a_result_is_read_from_a_url(tuned, tmp_path):
+    assert str(rootcv.read(tuned.write(tmp_path / "out.root").as_uri())) == str(tuned)
+
+
 def test_a_failed_write_leaves_the_earlier_file(tuned, tmp_path, monkeypatch):
     path = tuned.write(tmp_path / "out.root")
     before = path.read_bytes()
@@ -172,7 +228,7 @@ def test_a_damaged_model_file_is_refused_or_scores_as_before(tuned, tmp_path):
         ]
     for place in [*vital, *np.random.default_rng(0).integers(0, len(intact), 60)]:
         path.write_bytes(intact[:place])
-        with pytest.raises(RootCVError, match="Cannot read"):
+        with pytest.raises(RootCVError, match=r"model.root"):
             rootcv.read(path)
         path.write_bytes(intact[:place] + bytes([intact[place] ^ 0x10]) + intact[place + 1 :])
         try:

@@ -14,6 +14,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticD
 from sklearn.feature_selection import SelectKBest
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, SGDClassifier
+from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
@@ -71,6 +72,7 @@ CLASSIFIERS = {
     "calibrated": CalibratedClassifierCV(BDT(3), cv=2),
     "isotonic": CalibratedClassifierCV(LinearSVC(), cv=2, method="isotonic"),
     "SVC": scaled(SVC()),
+    "grid search": GridSearchCV(LogisticRegression(), {"C": [1, 2]}, cv=2, scoring="roc_auc"),
     "SGD": SGDClassifier(),
     "network": scaled(MLPClassifier((4,), tol=0.1)),
     "neighbours": KNeighborsClassifier(),
@@ -189,6 +191,13 @@ def test_a_tampered_forest_is_refused(table, column, value, cause, tmp_path):
         rootcv.read(path)
 
 
+def test_tampered_formulas_are_refused(tmp_path):
+    model = rootcv.cross_validate(BDT(3), DATA, 2).model
+    model = replace(model, recipe=replace(model.recipe, variables=("a",)))
+    with pytest.raises(RootCVError, match="one formula per variable"):
+        rootcv.read(model.write(tmp_path / "m.root"))
+
+
 def test_a_change_that_leaves_a_valid_model_is_noticed(tmp_path):
     model = rootcv.cross_validate(BDT(3), DATA, 2).model
     path = model.write(tmp_path / "m.root")
@@ -199,7 +208,7 @@ def test_a_change_that_leaves_a_valid_model_is_noticed(tmp_path):
     with pytest.raises(RootCVError, match="changed after it was written"):
         rootcv.read(path)
     record["model"]["recipe"]["variables"].reverse()
-    with uproot.update(model.write(path)) as file:
+    with uproot.update(model.write(path, overwrite=True)) as file:
         file["rootcv"] = json.dumps(record)
     with pytest.raises(RootCVError, match="changed after it was written"):
         rootcv.read(path)
@@ -240,6 +249,18 @@ def test_a_tampered_booster_is_refused(what, value):
     for library, text in texts.items():
         with pytest.raises(RootCVError, match=f"damaged: a {what} index"):
             booster_from(library, text)
+
+
+def test_a_tampered_number_of_threads_is_not_used():
+    booster = fitted("LightGBM").set_params(n_jobs=10**6)
+    assert archive.from_bytes(archive.to_bytes(booster)).get_params()["n_jobs"] == 1
+
+
+def test_a_size_that_no_memory_holds_is_refused(tmp_path, monkeypatch):
+    path = rootcv.cross_validate(GaussianNB(), DATA, 2).model.write(tmp_path / "model.root")
+    monkeypatch.setattr(archive, "from_bytes", lambda _: np.empty(2**58))
+    with pytest.raises(RootCVError, match="damaged, or too large"):
+        rootcv.read(path)
 
 
 def test_tampered_support_vectors_and_neighbours_are_refused(tmp_path, monkeypatch):

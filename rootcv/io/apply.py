@@ -11,14 +11,13 @@ import numpy as np
 from ..arrays import Array
 from ..atomic import PathLike
 from ..errors import RootCVError
-from ..fold_rule import possibly_shifted
 from ..model import Model
 from ..prediction import Rows, predict
 from ..text import paragraphs, table
 from .columns import Chunk, stream
 from .friend_tree import NO_SCORE, FriendLayout
-from .output import check_root_output, new_file
-from .sample import Samples, optional_text
+from .output import check_root_output, earlier_record, new_file
+from .sample import Samples, as_samples, optional_text
 from .score_plan import Task, chains, input_files, plan_files, plan_tasks
 from .tree import open_tree
 
@@ -77,26 +76,33 @@ def apply(
     list(model.classifiers)  # raises at once if they could not be stored
     layout = FriendLayout(branch, keep)
     cut, event_id = optional_text("cut", cut), optional_text("event_id", event_id)
-    tasks = plan_tasks(model, source, layout, cut, trees, event_id, assume_new)
+    samples = as_samples("source", source)
+    tasks = plan_tasks(model, samples, layout, cut, trees, event_id, assume_new)
     inputs = [*dict.fromkeys(input_files(task.location for task in tasks)), *model.inputs]
-    files = {path: chains(own) for path, own in plan_files(tasks, output).items()}
-    guard: dict[str, Any] = {"overwrite": overwrite, "inputs": inputs}
-    for path, planned in files.items():
-        check_root_output(path, "score", identity=_identity(planned), **guard)
+    files = {path: chains(own) for path, own in plan_files(samples, tasks, output).items()}
+    identities = {path: _identity(planned) for path, planned in files.items()}
+    replaced = set()
+    for path, identity in identities.items():
+        check_root_output(path, "score", overwrite=overwrite, inputs=inputs, identity=identity)
+        replaced.add(earlier_record(path).get("branch", branch))
+    notes = [
+        f"The output held the score {name!r}, which is now gone. Give each score its own output."
+        for name in sorted(replaced - {branch})
+    ]
 
-    tallies = []
+    finished: list[tuple[Task, Tally]] = []
     for path, planned in files.items():
         record: dict[str, Any] = {"model": model.name, "branch": branch, "assume_new": assume_new}
-        with new_file(path, "score", identity=_identity(planned), record=record, **guard) as file:
+        with new_file(
+            path, "score", overwrite=overwrite, identity=identities[path], record=record
+        ) as file:
             done = []
             for name, chain in planned.items():
                 tree = layout.make_tree(file, name, f"Scores of {model.name}", chain[0].kept)
                 done += [(t, _score_tree(model, t, layout, tree, path, assume_new)) for t in chain]
-            if not (model.rule.uses_ids or assume_new):
-                _refuse_shifted_copies(model, done)
             record["inputs"] = [asdict(tally) | {"cuts": task.cuts} for task, tally in done]
-        tallies += [tally for _, tally in done]
-    return Applied(list(files), tallies, _notes(model, tasks, tallies))
+        finished += done
+    return Applied(list(files), [one for _, one in finished], notes + _notes(model, finished))
 
 
 def _identity(planned: dict[str, list[Task]]) -> dict[str, list[str]]:
@@ -138,23 +144,11 @@ def _rows(chunk: Chunk, passed: Array, task: Task, assume_new: bool) -> Rows:
     return Rows(X, chunk.event_ids(task.recipe, pick), origin, assume_new)
 
 
-def _refuse_shifted_copies(model: Model, done: list[tuple[Task, Tally]]) -> None:
-    """A merged or skimmed training file shows itself only by the rows that were recognised."""
-    trained = {source.tree for source in model.sources}
-    copies = {
-        task.source.path: task.source
-        for task, tally in done
-        if tally.recognised and task.tree_name in trained
-    }
-    for task, tally in done:
-        if tally.scored and task.source.path in copies and task.tree_name not in trained:
-            raise possibly_shifted(task.source, copies[task.source.path])
-
-
-def _notes(model: Model, tasks: list[Task], tallies: list[Tally]) -> list[str]:
+def _notes(model: Model, done: list[tuple[Task, Tally]]) -> list[str]:
+    tallies = [tally for _, tally in done]
     notes = [
         f"{task.source} has no event ids, so its rows' values chose their folds."
-        for task in tasks
+        for task, _ in done
         if model.rule.uses_ids and not task.recipe.event_id
     ]
     if undecided := sum(tally.undecided for tally in tallies):
@@ -164,4 +158,10 @@ def _notes(model: Model, tasks: list[Task], tallies: list[Tally]) -> list[str]:
     if recognised := sum(tally.recognised for tally in tallies):
         match = "have the id of a training event" if model.rule.uses_ids else "are training events"
         notes.append(f"{recognised} entries {match}, and were scored out of fold.")
+    new = sum(one.scored - one.recognised for task, one in done if task.training_file is None)
+    if new and not model.rule.uses_ids:
+        notes.append(
+            f"{new} entries were taken as new events. Without event ids, so are training events "
+            "with shifted values."
+        )
     return notes

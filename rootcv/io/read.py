@@ -1,11 +1,11 @@
 """Opening a result file again."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import uproot
 
 from ..atomic import PathLike
 from ..errors import RootCVError
@@ -15,32 +15,38 @@ from ..model import Model
 from ..tuning.result import TuneResult
 from ..validation.result import CVResult
 from .event_tree import read_events
+from .files import open_file
 from .output import FORMAT_VERSION, stored_record
+from .paths import is_url
 from .stored_model import read_model
 
 
 def read(path: PathLike) -> Any:
     """The `CVResult`, `TuneResult` or `Model` that wrote the file. No code in the file is run."""
-    location = Path(path).expanduser()
-    if not location.is_file():
+    if not isinstance(path, str | os.PathLike):
+        raise RootCVError(f"read takes a path or URL, not {path!r}.")
+    local = None if is_url(os.fspath(path)) else Path(path).expanduser().resolve()
+    if local and not local.is_file():
         raise RootCVError(f"There is no file {path}.")
+    with open_file(os.fspath(local or path)) as file:
+        return _read_or_explain(file, path, local)
+
+
+def _read_or_explain(file: Any, path: PathLike, local: Path | None) -> Any:
     try:
-        with location.open("rb") as stream, uproot.open(stream) as file:
-            if location.stat().st_size < file.file.fEND:
-                raise RootCVError("It is truncated.")
-            return _read(file, location.resolve())
+        return _read(file, local)
     except RootCVError as error:
         raise RootCVError(f"Cannot read {path}. {error}") from error
-    except MemoryError:
-        raise
+    except MemoryError as error:
+        raise RootCVError(f"Cannot read {path}: it is damaged, or too large for memory.") from error
     except Exception as error:  # damage can surface anywhere in uproot or in the record
         raise RootCVError(
-            f"Cannot read {path}: it is damaged or not a ROOT file "
+            f"Cannot read {path}: it is damaged "
             f"({type(error).__name__}: {' '.join(str(error).split())[:200]})."
         ) from error
 
 
-def _read(file: Any, path: Path) -> CVResult | TuneResult | Model:
+def _read(file: Any, path: Path | None) -> CVResult | TuneResult | Model:
     record = stored_record(file)
     if record is None:
         raise RootCVError("rootcv did not write it.")

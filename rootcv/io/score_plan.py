@@ -1,25 +1,25 @@
 """Which trees `apply` reads and which files it writes, all checked before any entry is read."""
 
+import glob
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, cast
 from urllib.parse import urlsplit
 
-from ..atomic import PathLike
+from ..atomic import PathLike, local_path, make_directory
 from ..dataset import distinct_names
 from ..errors import RootCVError, suggest
-from ..fold_rule import ASSUME_NEW
 from ..model import Model
-from ..prediction import training_file
 from ..provenance import Recipe, Source
 from .columns import check
 from .friend_tree import FriendLayout
-from .paths import Location, is_url
-from .sample import Samples, as_samples
-from .tree import Tree, open_tree, tree_names
+from .leak_guard import LeakGuard
+from .paths import Location, is_url, split_tree
+from .sample import Sample
+from .tree import open_tree, tree_names
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Task:
 
 def plan_tasks(
     model: Model,
-    source: Samples,
+    samples: list[Sample],
     layout: FriendLayout,
     cut: str | None,
     trees: str | Iterable[str] | None,
@@ -54,7 +54,8 @@ def plan_tasks(
     if patterns == []:
         raise RootCVError("trees is empty: name at least one, or leave it out.")
     tasks: dict[tuple[str, str], Task] = {}
-    for sample in as_samples("source", source):
+    guard = LeakGuard(model, assume_new)
+    for sample in samples:
         cuts = tuple(filter(None, [cut, sample.cut]))
         for location in (one for at in sample.locate() for one in _trees_at(at, patterns)):
             with open_tree(location, recipe) as tree:
@@ -64,9 +65,9 @@ def plan_tasks(
                 tasks[key] = Task(
                     replace(location, tree=tree.source.tree),
                     tree.source,
-                    _with_usable_id(model, tree, recipe, assume_new),
+                    guard.usable_recipe(tree, recipe),
                     cuts,
-                    training_file(model, recipe, tree.source, assume_new),
+                    guard.training_file(tree, location),
                     layout.kept_types(tree),
                 )
     return list(tasks.values())
@@ -88,26 +89,6 @@ def _trees_at(location: Location, patterns: list[str] | None) -> list[Location]:
     return [replace(location, tree=name) for name in dict.fromkeys(chosen)]
 
 
-def _with_usable_id(model: Model, tree: Tree, recipe: Recipe, assume_new: bool) -> Recipe:
-    if not model.rule.uses_ids:
-        return recipe
-    lack = "(A model trained from arrays does not know their branch.)"
-    if recipe.event_id:
-        try:
-            check(tree, recipe)
-            return recipe
-        except RootCVError as error:
-            if recipe.event_id != model.recipe.event_id:  # the caller's own formula
-                raise
-            lack = str(error)
-    if assume_new:
-        return replace(recipe, event_id=None)
-    raise RootCVError(
-        "This model needs event ids to keep each event from the classifiers that trained on it. "
-        f'Name them with event_id="...". {ASSUME_NEW} {lack}'
-    )
-
-
 def input_files(locations: Iterable[Location]) -> Iterator[str]:
     """The files at `locations`, and those of their friends."""
     for location in locations:
@@ -115,29 +96,37 @@ def input_files(locations: Iterable[Location]) -> Iterator[str]:
         yield from input_files(friend for _, friend in location.friends)
 
 
-def plan_files(tasks: list[Task], output: PathLike) -> dict[Path, list[Task]]:
+def plan_files(
+    samples: list[Sample], tasks: list[Task], output: PathLike
+) -> dict[Path, list[Task]]:
     """The tasks of each output file. A directory that is asked for is made."""
-    text, path = os.fspath(output), Path(output).expanduser()
-    if is_url(text):
-        raise RootCVError(f"Cannot write {text}: the output must be a local path.")
-    several = len({task.location.path for task in tasks}) > 1
+    path, text = local_path(output), os.fspath(output)
+    patterns = [split_tree(str(text))[0] for sample in samples for text in cast(Any, sample.files)]
+    # What is written must not depend on how many files a glob happens to match.
+    several = len({task.location.path for task in tasks}) > 1 or any("*" in p for p in patterns)
     if not (path.is_dir() or text.endswith(("/", os.sep)) or (several and not path.suffix)):
         return {path: tasks}
     files: dict[Path, list[Task]] = {}
+    links = _link_names(patterns)
     for task in tasks:
         given = task.location.path
         name = PurePosixPath(urlsplit(given).path).name if is_url(given) else Path(given).name
+        name = links.get(given, name)
         first, *_ = files[path / name] = [*files.get(path / name, []), task]
         if first.location.path != given:
             raise RootCVError(
                 f"{first.location.path} and {given} would both be scored into {path / name}. "
                 "Give them different directories, or one output file."
             )
-    try:
-        path.mkdir(exist_ok=True)
-    except OSError as error:
-        raise RootCVError(f"Cannot make the directory {path}: {error.strerror}.") from error
+    make_directory(path)
     return files
+
+
+def _link_names(patterns: list[str]) -> dict[str, str]:
+    """By resolved path, the names of the inputs that are links: outputs must sort as these do."""
+    local = [os.path.expanduser(text) for text in patterns if not is_url(text)]  # noqa: PTH111
+    paths = [Path(one) for text in local for one in (text, *glob.glob(text, recursive=True))]  # noqa: PTH207
+    return {str(path.resolve()): path.name for path in paths if path.is_symlink()}
 
 
 def chains(tasks: list[Task]) -> dict[str, list[Task]]:

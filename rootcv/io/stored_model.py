@@ -87,7 +87,7 @@ class StoredModel:
         return self.record | {"tables": layout, "sha256": _digest(self.tables, self.record)}
 
 
-def read_model(file: Any, record: Mapping[str, Any], path: Path) -> Model:
+def read_model(file: Any, record: Mapping[str, Any], path: Path | None) -> Model:
     record = dict(record)
     layout, digest = record.pop("tables"), record.pop("sha256")
     tables: Tables = {}
@@ -112,6 +112,7 @@ def read_model(file: Any, record: Mapping[str, Any], path: Path) -> Model:
     rule = FoldRule(folds, record["uses_ids"], sources, tables.get("training_events", {}))
     rule.check()
     recipe = Recipe.from_json(record["recipe"])
+    require(len(recipe.variables) == len(variables), "it does not have one formula per variable")
     files = record["training_files"]
     return Model(record["name"], classifiers, variables, recipe, rule, examples, files, path)
 

@@ -9,7 +9,7 @@ from xml.sax.saxutils import escape
 
 import numpy as np
 
-from ..atomic import PathLike, replacing
+from ..atomic import PathLike, local_path, make_directory, replacing
 from ..bdt.forest import Forest, Tree
 from ..cpp.exportable import exportable_forests, nodes_of
 from ..cpp.source import STAMP, Input, check_export, inputs_of, is_export, render
@@ -34,7 +34,7 @@ def write_weights(
     forests = exportable_forests(model, assume_new)
     if not all(forest.norm is None or _has_votes(forest) for forest in forests):
         raise RootCVError("Cannot export to TMVA: an AdaBoost tree has leaves of unequal size.")
-    folder, title, inputs = Path(directory).expanduser(), safe_name(model.name), inputs_of(model)
+    folder, title, inputs = local_path(directory), safe_name(model.name), inputs_of(model)
     stem = f"{_JOB}_{title}"
     spectator = safe_names(["fold"], [one.identifier for one in inputs])[0]
 
@@ -52,10 +52,7 @@ def write_weights(
         expressions=list(map(_expression, inputs)),
         spectator=spectator,
     )
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise RootCVError(f"Cannot make the directory {directory}: {error.strerror}.") from error
+    make_directory(folder)
     targets = [check_export(model, folder / name, overwrite) for name in files]
     # No file takes its name until all are written, so a full disk leaves no mix of two models.
     with ExitStack() as pending:

@@ -27,11 +27,14 @@ def secure(part: Any) -> None:
         _check_histogram_trees(part)
     elif isinstance(part, svm.SVC | svm.NuSVC) and hasattr(part, "support_vectors_"):
         _check_support_vectors(part)
+    elif isinstance(part, svm.SVR | svm.NuSVR | svm.OneClassSVM) and hasattr(part, "support_"):
+        raise Unstorable(f"it holds a {type(part).__name__}, which rootcv does not load")
     elif isinstance(part, neighbors.KNeighborsClassifier) and hasattr(part, "_fit_X"):
         require(np.isin(part._y, (0, 1)).all(), "a class index is out of range")
         part.fit(part._fit_X, part.classes_[part._y])  # its search tree is quick to grow again
     elif library_of(part) == "lightgbm" and getattr(part, "_Booster", None):
         require(part.n_classes_ == 2, "it has more than one output")
+        part.set_params(n_jobs=1)  # as in training; OpenMP aborts if it cannot start its threads
 
 
 def _check_decision_tree(nodes: Any, n_variables: int) -> None:
@@ -60,11 +63,11 @@ def _check_histogram_trees(booster: Any) -> None:
 
 
 def _check_support_vectors(machine: Any) -> None:
+    if machine.kernel == "precomputed" or machine._sparse:
+        raise Unstorable("an SVC on sparse input or a precomputed kernel is not supported")
     n = len(machine.support_)
     require(
-        machine.kernel != "precomputed"
-        and not machine._sparse
-        and machine.support_vectors_.shape == (n, machine.n_features_in_)
+        machine.support_vectors_.shape == (n, machine.n_features_in_)
         and machine._dual_coef_.shape == (1, n)
         and machine._intercept_.shape == (1,)
         and machine._n_support.shape == (2,)
