@@ -15,6 +15,7 @@ JUDGE = """
 import numpy as np
 
 events = np.load("events.npy").tolist()
+ROOT.gInterpreter.AddIncludePath("w")
 for line in open("declarations.C"):
     ROOT.gInterpreter.ProcessLine(line)
 assert ROOT.gInterpreter.Declare(open("snippets.C").read())
@@ -36,7 +37,8 @@ std::vector<double> defined() {{
 
 
 @pytest.mark.root
-def test_python_rdataframe_reader_and_rreader_agree(run_root, tmp_path):
+def test_python_rdataframe_reader_and_rreader_agree(run_root, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     models = list(map(toy_model, KINDS))
     X, ids = map(np.concatenate, zip(*map(probes, models), strict=True))
     events = np.rec.fromarrays([*X.T, ids], names=[*models[0].variables, "evt"])
@@ -50,7 +52,8 @@ def test_python_rdataframe_reader_and_rreader_agree(run_root, tmp_path):
         )
         declarations += f"{declare}\n"
         definitions += f'{{ {define} booked.push_back(scored.Take<double>("score")); }}'
-        usage = model.to_tmva(tmp_path, assume_new=True) / f"rootcv_{kind}_usage.C"
+        # ROOT stumbles over a directory with a one-letter name.
+        usage = model.to_tmva("w", assume_new=True) / f"rootcv_{kind}_usage.C"
         functions += as_function(f"reader_{kind}", snippet(usage, "With TMVA::Reader"))
         functions += as_function(f"rreader_{kind}", snippet(usage, "With RReader"))
     (tmp_path / "declarations.C").write_text(declarations)

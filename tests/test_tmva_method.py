@@ -54,7 +54,7 @@ def test_a_method_is_named_as_in_a_macro(kind):
         ("BDT", "NTrees", "NTrees needs a value"),
         ("BDT", "NTrees=", "NTrees needs a value"),
         ("BDT", "NTrees=2.5", "NTrees must be a whole number"),
-        ("BDT", "NTrees=5,MaxDepth=2", "NTrees must be a whole number"),
+        ("BDT", "NTrees=5,MaxDepth=2", "Put a colon between"),
         ("BDT", "NTrees=0", "NTrees must be"),
         ("BDT", "NTrees=5:ntrees=6", "NTrees is given twice"),
         ("BDT", "MinNodeSize=80%", "MinNodeSize"),
@@ -74,12 +74,19 @@ def test_a_method_is_named_as_in_a_macro(kind):
         ("SVM", "Kernel=MultiGauss", "GammaList"),
         ("SVM", "Tune=Gamma[0.01;1.0;100]", "space="),
         ("SVM", "C=-1", "C must be"),
-        ("LD", "Boost_Num=20", "no option 'Boost_Num'"),
+        ("LD", "Boost_Num=20", "Boost_Num boosts the whole method"),
+        ("BDT", "KDEtypeMVAPdf=Gauss\nNTrees=5", "Put a colon between"),
+        ("BDT", "VerbosityLevel=Info UseBaggedBoost", "Unknown VerbosityLevel"),
+        ("BDT", "NbinsMVAPdf=50UseBaggedBoost", "must be a whole number"),
     ],
 )
 def test_what_we_lack_is_refused_by_name(kind, options, message):
     with pytest.raises(rootcv.RootCVError, match=message):
         method(kind, options)
+
+
+def test_an_option_that_tmva_saves_empty_may_be_empty():
+    assert method("SVM", "GammaList=:C=2").get_params() == method("SVM", "C=2").get_params()
 
 
 def test_fisher_is_a_scikit_learn_classifier():

@@ -1,3 +1,5 @@
+import gzip
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -69,6 +71,7 @@ def test_a_cut_of_type_0_swaps_the_children(weights):
         ('"Classification"', '"Regression"', "Regression"),
         ('"Classification"', '"Multiclass"', "Multiclass"),
         ("BDT::", "CrossValidation::", "_fold<n>"),
+        (">AdaBoost<", ">Gradient<", "BoostType is 'Gradient'"),
         ("BDT::", "MLP::", "its method is MLP"),
         ("MethodSetup", "html", "not a TMVA weights file"),
         ("</Weights>", "", "not a complete XML file"),
@@ -84,6 +87,30 @@ def test_other_and_damaged_files_are_refused(weights, old, new, message):
     weights.write_text(weights.read_text().replace(old, new))
     with pytest.raises(rootcv.RootCVError, match=message):
         read_weights(weights)
+
+
+def test_a_file_is_read_as_people_keep_it(tmp_path):
+    path, X = toy_model("grad").to_tmva(tmp_path) / "rootcv_grad_fold1.weights.xml", gaussians().X
+    expected, text = read_weights(path).predict(X), path.read_text()
+    path.write_text("\n" + text.replace(">Grad<", ">\n  Grad\n<"))
+    packed = tmp_path / "weights.xml.gz"
+    packed.write_bytes(gzip.compress(text.encode()))
+    for file in (path, packed):
+        np.testing.assert_array_equal(read_weights(file).predict(X), expected)
+    packed.write_bytes(packed.read_bytes()[:-99])
+    with pytest.raises(rootcv.RootCVError, match="not a complete"):
+        read_weights(packed)
+    # As in TMVA, gradient boosting over classification trees sums their purities.
+    path.write_text(text.replace('AnalysisType="1"', 'AnalysisType="0"'))
+    np.testing.assert_allclose(read_weights(path).predict(X), np.tanh(37 * 0.5))
+
+
+def test_a_masked_value_is_missing(weights):
+    X = np.ma.masked_array(np.ones((2, 3)), [[0, 1, 0], [0, 0, 0]])
+    bdt = read_weights(weights)
+    for given in (X, dict(zip(bdt.labels, X.T, strict=True))):
+        with pytest.warns(rootcv.RootCVWarning, match="1 rows hold a NaN"):
+            assert bdt.predict(given)[0] == -999
 
 
 def test_wrong_input_is_named(weights):

@@ -22,9 +22,18 @@ _COMMON: dict[str, Value] = {
     "IgnoreNegWeightsInTraining": False,
 }
 # These shape the densities that CreateMVAPdfs fits to the finished scores.
-_PDF = ["NSmooth", "MinNSmooth", "MaxNSmooth", "NAvEvtPerBin", "Nbins", "PDFInterpol"]
-_PDF += ["KDEtype", "KDEiter", "KDEFineFactor", "KDEborder"]
-_COMMON |= {f"{name}MVAPdf": "" for name in _PDF} | {"CheckHistMVAPdf": False}
+_PDF: dict[str, Value] = {
+    **dict.fromkeys(["NSmooth", "MinNSmooth", "MaxNSmooth", "NAvEvtPerBin", "Nbins"], 0),
+    **dict.fromkeys(["PDFInterpol", "KDEtype", "KDEiter", "KDEborder"], ""),
+    "KDEFineFactor": 1.0,
+    "CheckHist": False,
+}
+_COMMON |= {f"{name}MVAPdf": default for name, default in _PDF.items()}
+# If any text would do for these, a forgotten colon would make them swallow the next flag.
+_COMMON_WORDS = {
+    "VerbosityLevel": ["Default", "Debug", "Verbose", "Info", "Warning", "Error", "Fatal"],
+    "PDFInterpolMVAPdf": ["Spline0", "Spline1", "Spline2", "Spline3", "Spline5", "KDE"],
+}
 
 _BDT_LACKED: dict[str, Value] = {
     "UseRandomisedTrees": False,
@@ -216,6 +225,6 @@ def method(kind: str, options: str = "") -> Any:
             "Any scikit-learn classifier can be used in its place."
         )
     build, defaults, words = _METHODS[name]
-    classifier = build(Options(name, options, {**defaults, **_COMMON}, words))
+    classifier = build(Options(name, options, {**defaults, **_COMMON}, {**words, **_COMMON_WORDS}))
     classifier.check_parameters()
     return classifier

@@ -42,6 +42,12 @@ class Options:
 
     def _parse(self, item: str) -> tuple[str, Value]:
         typed, has_value, text = item.partition("=")
+        if "=" in text:
+            raise RootCVError(f"{item!r} holds more than one option. Put a colon between them.")
+        if typed.lower().lstrip("!~").startswith("boost_"):
+            raise RootCVError(
+                f"{typed} boosts the whole method, which rootcv lacks. Leave out Boost_*."
+            )
         if not has_value:
             typed, text = (item[1:], "False") if item[0] in "!~" else (item, "True")
             for name, words in self._words.items():
@@ -51,10 +57,9 @@ class Options:
             raise RootCVError(
                 f"TMVA's {self.method} has no option {typed!r}. {suggest(typed, self._defaults)}"
             )
-        if not (text and (has_value or isinstance(self._defaults[name], bool))):
-            raise RootCVError(
-                f"{name} needs a value, as in {name}={self._defaults[name] or '...'}."
-            )
+        default = self._defaults[name]
+        if not ((text or default == "") and (has_value or isinstance(default, bool))):
+            raise RootCVError(f"{name} needs a value, as in {name}={default or '...'}.")
         return name, self._convert(name, text)
 
     def _convert(self, name: str, text: str) -> Value:

@@ -1,6 +1,8 @@
 """Scoring with a BDT that TMVA trained."""
 
+import gzip
 import warnings
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,12 +14,13 @@ import numpy as np
 from ..arrays import Array
 from ..atomic import PathLike
 from ..bdt.forest import Forest
-from ..dataset import Dataset
+from ..dataset import Dataset, as_matrix
 from ..errors import RootCVError, RootCVWarning, suggest
 from ..workers import fit_threads
 from .options import truth
 
 _NO_SCORE = -999.0
+_BOOSTS = ("grad", "adaboost", "realadaboost", "adacost", "bagging")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,14 +55,13 @@ class TMVAForest:
             keys = {str(key).replace(" ", ""): key for key in X.keys()}  # noqa: SIM118
             columns = []
             for expression, label in zip(self.variables, self.labels, strict=True):
-                if (key := keys.get(expression, keys.get(label))) is None:
+                if (key := keys.get(expression.replace(" ", ""), keys.get(label))) is None:
                     raise RootCVError(f"X lacks {expression!r}. {suggest(expression, keys)}")
                 columns.append(X[key])
-            X = np.column_stack(columns)
-        try:
-            return np.asarray(X, np.float32)
-        except (TypeError, ValueError) as error:
-            raise RootCVError(f"X must hold numbers, one row per event: {error}") from error
+            if len(set(map(len, columns))) > 1:
+                raise RootCVError("The columns of X differ in length.")
+            X = np.ma.column_stack(columns)
+        return as_matrix(X, None)[0]
 
     def __repr__(self) -> str:
         return f"<TMVA BDT {self.name!r}: {len(self.forest)} trees on {', '.join(self.labels)}>"
@@ -70,12 +72,14 @@ class _Unsupported(Exception):
 
 
 def read_weights(path: PathLike) -> TMVAForest:
-    """The classification BDT in a TMVA weights file (`*.weights.xml`)."""
+    """The classification BDT in a TMVA weights file (`*.weights.xml`, or `*.xml.gz`)."""
+    file = Path(path).expanduser()
     try:
-        setup = ElementTree.parse(Path(path).expanduser()).getroot()
+        content = gzip.decompress(file.read_bytes()) if file.suffix == ".gz" else file.read_bytes()
+        setup = ElementTree.fromstring(content.lstrip())
     except OSError as error:
-        raise RootCVError(f"Cannot read {path}: {error.strerror}.") from error
-    except (ElementTree.ParseError, LookupError, ValueError) as error:
+        raise RootCVError(f"Cannot read {path}: {error.strerror or error}.") from error
+    except (ElementTree.ParseError, LookupError, ValueError, EOFError, zlib.error) as error:
         raise RootCVError(f"{path} is not a complete XML file: {error}.") from error
     if setup.tag != "MethodSetup":
         raise RootCVError(f"{path} is not a TMVA weights file: it has no <MethodSetup>.")
@@ -98,7 +102,9 @@ def _read(setup: Element) -> TMVAForest:
         )
     if kind != "BDT":
         raise _Unsupported(f"its method is {kind}, and only a BDT can be read")
-    options = {one.attrib["name"].lower(): one.text or "" for one in setup.iterfind("Options/*")}
+    options = {
+        one.attrib["name"].lower(): (one.text or "").strip() for one in setup.iterfind("Options/*")
+    }
     _check_supported(setup, options)
     variables = [one.attrib for one in setup.iterfind("Variables/Variable")]
     trees = setup.findall("Weights/BinaryTree")
@@ -106,11 +112,14 @@ def _read(setup: Element) -> TMVAForest:
         raise KeyError("Variables" if trees else "BinaryTree")
 
     boost = options.get("boosttype", "AdaBoost").lower()
+    if boost not in _BOOSTS:
+        raise _Unsupported(f"its BoostType is {options['boosttype']!r}")
     header = _only(setup, "Weights").attrib
     if int(header["TreeType"] if "TreeType" in header else header["AnalysisType"]) == 1:
         leaf_attribute = "res"
     else:
-        leaf_attribute = "nType" if truth(options.get("useyesnoleaf", "True")) else "purity"
+        votes = boost != "grad" and truth(options.get("useyesnoleaf", "True"))
+        leaf_attribute = "nType" if votes else "purity"
     leaf, variable, cut, values = zip(*(_tree(one, leaf_attribute) for one in trees), strict=True)
     norm, scale = None, 1.0
     if boost != "grad":
