@@ -1,7 +1,7 @@
 import os
 import signal
 import threading
-import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -16,7 +16,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 from studies import gaussians, rescaled, tampered
@@ -24,7 +24,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from xgboost import XGBClassifier
 
 from rootcv import BDT, SVM, Range, RootCVError, cross_validate, tune
-from rootcv.classifiers.threads import limited
+from rootcv.classifiers.adapter import one_thread
 from rootcv.tuning.resolve import resolve_space
 
 PIPELINE = make_pipeline(StandardScaler(), LogisticRegression())
@@ -189,36 +189,43 @@ def test_each_fold_keeps_to_one_thread():
 
 
 def test_a_job_that_outlives_its_caller_leaves_blas_its_threads():
-    with threadpool_limits(2):
-        before, caller, job = threadpool_info(), limited(), limited()
-        caller.__enter__(), job.__enter__()
-        caller.__exit__(None, None, None), job.__exit__(None, None, None)
-        blas = [pool for pool in threadpool_info() if pool["user_api"] == "blas"]
-        assert blas == [pool for pool in before if pool["user_api"] == "blas"]
+    with threadpool_limits(2), ThreadPoolExecutor(1) as worker:
+        before, job = threadpool_info(), one_thread(PIPELINE)
+        with one_thread(PIPELINE):
+            worker.submit(job.__enter__).result()
+        worker.submit(job.__exit__, None, None, None).result()
+        assert threadpool_info() == before
 
 
 @pytest.mark.parametrize("n_jobs", [1, 2])
-def test_ctrl_c_ends_a_fit_that_never_looks_for_it(n_jobs):
-    first, ended, done = threading.Lock(), threading.Event(), threading.Event()
+@pytest.mark.parametrize(
+    "endless",
+    [
+        XGBClassifier(n_estimators=10**7),
+        LGBMClassifier(n_estimators=10**7),
+        MLPClassifier(max_iter=10**7, n_iter_no_change=10**7),
+    ],
+    ids=lambda classifier: type(classifier).__name__,
+)
+def test_ctrl_c_ends_the_fits_of_other_libraries(endless, n_jobs):
+    first, fitting = threading.Lock(), []
 
-    class Endless(Broken):
-        def fit(self, X, y, sample_weight=None):
-            try:
-                if first.acquire(blocking=False):
-                    os.kill(os.getpid(), signal.SIGINT)
-                while not done.is_set():
-                    time.sleep(0.01)
-            finally:
-                ended.set()
+    def interrupt(X):
+        fitting.append(threading.current_thread())
+        if first.acquire(blocking=False):
+            os.kill(os.getpid(), signal.SIGINT)
+        return X
 
+    pipeline = make_pipeline(FunctionTransformer(interrupt), endless)
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         with pytest.raises(KeyboardInterrupt):
-            cross_validate(Endless(), gaussians(), 2, n_jobs=n_jobs)
-        assert ended.wait(30)
+            cross_validate(pipeline, gaussians(), 2, n_jobs=n_jobs)
     finally:
-        done.set()
         signal.signal(signal.SIGINT, handler)
+    for thread in fitting:
+        thread.join(30)
+        assert not thread.is_alive()
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from ..arrays import Array
 from ..bdt.estimator import BDT
 from ..errors import RootCVError
 from ..workers import check_interrupt
-from .threads import interruptible, limited
+from .threads import checking_each_round, interruptible, limited
 
 # Scoring in pieces bounds the memory of kernel methods and lets Ctrl-C through.
 _EVENTS_PER_CALL = 1 << 18
@@ -144,14 +144,23 @@ def fit_and_score(
         rows = np.flatnonzero(weight)
         keywords = _weight_keywords(fitted, y[rows], weight[rows])
 
+        prefix, last = final_step(fitted)
+
         def work() -> Array:
             with _blaming(fitted, where), sklearn.config_context(enable_metadata_routing=False):
-                fitted.fit(X.take(rows, axis=0), y[rows].astype(np.int64), **keywords)
+                with checking_each_round(library_of(last), last, prefix) as checks:
+                    fitted.fit(X.take(rows, axis=0), y[rows].astype(np.int64), **keywords, **checks)
                 return score(fitted, X if scored is None else X.take(scored, axis=0))
 
-        scores = interruptible(work)
+        scores = interruptible(work, abort=_only_scikit_learn(fitted))
     check_scores(fitted, scores, where)
     return fitted, scores
+
+
+def _only_scikit_learn(classifier: Any) -> bool:
+    """It survives an exception at any point. XGBoost frees memory twice after one in a callback."""
+    parts = (classifier, *classifier.get_params().values())
+    return all(library_of(part) == "sklearn" for part in parts if hasattr(part, "fit"))
 
 
 def _weight_keywords(classifier: Any, y: Array, weight: Array) -> dict[str, Array]:

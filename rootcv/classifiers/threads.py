@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from contextlib import ExitStack, contextmanager
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
@@ -15,37 +15,28 @@ from ..workers import check_interrupt
 T = TypeVar("T")
 
 _POLL_SECONDS = 0.1
-_lock = threading.Lock()
-_blas_limits = ExitStack()
-_users = 0
+_blas = threading.Lock()
 
 
 @contextmanager
 def limited() -> Iterator[None]:
     """One thread for OpenMP, which counts per thread, and for BLAS, which counts per process.
 
-    The last to leave restores BLAS, since after Ctrl-C the jobs leave later than their caller.
+    Only the first caller touches BLAS. After Ctrl-C the jobs leave later, and would restore a 1.
     """
-    global _users
     pools = ThreadpoolController()
-    with _lock:
-        _blas_limits.enter_context(pools.select(user_api="blas").limit(limits=1))
-        _users += 1
-    try:
-        with pools.select(user_api="openmp").limit(limits=1):
-            yield
-    finally:
-        with _lock:
-            _users -= 1
-            if not _users:
-                _blas_limits.close()
+    with ExitStack() as stack:
+        if _blas.acquire(blocking=False):
+            stack.callback(_blas.release)
+            stack.enter_context(pools.select(user_api="blas").limit(limits=1))
+        stack.enter_context(pools.select(user_api="openmp").limit(limits=1))
+        yield
 
 
-def interruptible(work: Callable[[], T]) -> T:
-    """`work()`, on a thread of its own that is told to exit if the run stops.
+def interruptible(work: Callable[[], T], *, abort: bool) -> T:
+    """`work()`, on a thread of its own, so that a long compiled call cannot hold up Ctrl-C.
 
-    Foreign code never calls `check_interrupt`. It would keep the main thread from seeing Ctrl-C
-    during a long compiled call, and on any other thread it would train on to the end.
+    If the run stops, `abort` raises SystemExit in that thread. Otherwise it is left to end.
     """
     outcome: Future[T] = Future()
     released = threading.Event()
@@ -66,9 +57,31 @@ def interruptible(work: Callable[[], T]) -> T:
             check_interrupt()
         return outcome.result()
     finally:
-        if thread.ident is not None and not outcome.done():
+        if abort and thread.ident is not None and not outcome.done():
             # It arrives when the thread next runs Python, as Ctrl-C does on the main thread.
             ctypes.pythonapi.PyThreadState_SetAsyncExc(
                 ctypes.c_ulong(thread.ident), ctypes.py_object(SystemExit)
             )
         released.set()
+
+
+@contextmanager
+def checking_each_round(library: str, estimator: Any, prefix: str) -> Iterator[dict[str, Any]]:
+    """Makes a booster look for Ctrl-C after every tree. Yields keywords for `fit`."""
+    if library != "xgboost":
+        lightgbm = {f"{prefix}callbacks": [lambda _: check_interrupt()]}
+        yield lightgbm if library == "lightgbm" else {}
+        return
+    from xgboost.callback import TrainingCallback
+
+    class Check(TrainingCallback):
+        def after_iteration(self, model: Any, epoch: int, evals_log: Any) -> bool:
+            check_interrupt()
+            return False
+
+    given = estimator.callbacks
+    estimator.callbacks = [*(given or ()), Check()]
+    try:
+        yield {}
+    finally:
+        estimator.callbacks = given
