@@ -153,7 +153,7 @@ def cut_scan(result: CVResult, fom: str, scale: float, min_background: float) ->
     notes = (
         f"At this cut the folds keep {signal_range} of the signal and {background_range} of the "
         "background.",
-        uneven_folds(data, result.fold, passed),
+        uneven_folds(data, result.fold, result.scores),
         note if counts else "",
     )
     return CutScan(

@@ -80,11 +80,13 @@ def counted(
     return float(value), weight * slopes[data.y]
 
 
-def uneven_folds(data: Dataset, fold: Array, passed: Array) -> str:
+def uneven_folds(data: Dataset, fold: Array, scores: Array) -> str:
     """A warning if one cut keeps very different shares of the folds' signal; else empty."""
     signal, k = data.y == 1, int(fold.max()) + 1
     rows = Rows.of(data, signal)
-    shares, errors = rows.efficiency(passed[signal], fold[signal], k)
+    # Scales may agree in the middle, so the cut is a tight one.
+    cut = np.quantile(scores[signal], 0.7, weights=np.abs(rows.weight), method="inverted_cdf")
+    shares, errors = rows.efficiency(scores[signal] >= cut, fold[signal], k)
     totals, covariance = rows.binned(fold[signal], k)
     mean = float(np.average(shares, weights=totals))
     # A fold that keeps nothing measures no error of its own.

@@ -97,7 +97,7 @@ def compare_held_out(
         assert isinstance(fom, Custom)
         found = _custom(fom, results, inner_folds)
 
-    notes = tuple(filter(None, [*found.notes, _scale_note(tuned)]))
+    notes = tuple(filter(None, [*found.notes, uneven_folds(tuned.data, tuned.fold, tuned.scores)]))
     missing = np.full(tuned.folds.k, np.nan)
     held_out = HeldOut(found.per_fold[0], found.values[0], found.error, found.as_searched, missing)
     if untuned is None:
@@ -107,13 +107,6 @@ def compare_held_out(
     )
     paired: dict[str, Any] = {"paired_error": gain.event_error, "p_value": gain.p_value}
     return replace(held_out, untuned=found.per_fold[1], difference=gain.value, **paired), notes
-
-
-def _scale_note(cv: CVResult) -> str:
-    """Each fold's parameters give its scores their own scale. A tight cut shows that best."""
-    ranking = Ranking(cv.data.y, cv.scores, cv.data.weight)
-    cut = ranking.cuts[np.argmax(ranking.signal[1:] >= 0.3)]
-    return uneven_folds(cv.data, cv.fold, cv.scores >= cut)
 
 
 def _of_measured(measured: list[Measured], error: float, groups: Array | None) -> _Estimate:
