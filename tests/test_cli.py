@@ -83,6 +83,18 @@ def test_tmva_options_start_from_tmvas_defaults(run):
         (["cv", *STUDY, "--classifier", "BTD"], "'BDT'"),
         (["cv", *STUDY, "--output", "toy.root", "--overwrite"], "is an input"),
         (["tune", *STUDY, "--space", "max_depth=1:2:3"], "LOW:HIGH"),
+        (["cv", *STUDY, "--cut", "m_bb>1", "--cut=m_jj>1"], "Give --cut once"),
+        (["tune", *STUDY, "--weight", "m_bb", "--weight", "2"], "Give --weight once"),
+        (["cv", *STUDY, "m_jj"], "single quotes"),
+        (["cv", *STUDY, "--cut", "m_bb = 1"], "to compare. In: m_bb = 1\n"),
+        (["cv", *STUDY, "--cut", "m_bb"], "as --weight."),
+        (["cv", *STUDY, "--event-id", "m_bb"], "--event-id none"),
+        (["cv", *STUDY, "--n-signal", "301"], "--n-signal 301"),
+        (["cv", *STUDY, "--missing", "m_bb=1"], "--missing takes numbers"),
+        (["cv", *STUDY, "--set", "n_trees={[]:1}"], "n_trees must be"),
+        (["tune", *STUDY, "--checkpoint", "a.root", "-o", "./a.root"], "cannot both"),
+        (["demo", "--trials", "0"], "trials"),
+        (["demo", "--output", "."], "directory"),
         (["show", "toy.root"], "toy file"),
         (["export", "toy.root"], "--cpp"),
         (["demo", "--input", "absent.root"], "absent.root"),
@@ -95,6 +107,35 @@ def test_bad_input_gives_one_line_and_no_file(run, tmp_path, arguments, cause):
     assert (printed, len(errors.splitlines())) == ("", 1)
     assert cause in errors
     assert [path.name for path in tmp_path.iterdir()] == ["toy.root"]
+
+
+def test_each_class_takes_its_own_weight_and_sentinels_come_as_a_list(run):
+    weights = ["--weight", "2", "--signal-weight", "0.01", "--background-weight", "3"]
+    sentinels = ["--variables", "m_jj > 1 ? -1 : m_jj < 0.5 ? -999 : m_jj", "--missing", "-999,-1"]
+    status, _, said = run("cv", *STUDY, *weights, *sentinels, "--set", "n_trees=3", "-o", "w.root")
+    assert status == 0 and "Wrote w.root" in said
+    data = rootcv.read("w.root").data
+    assert_array_equal(data.weight, [0.02] * 300 + [6] * 300)
+    assert not (data.X[:, 2] < 0).any()
+
+
+def test_a_failed_write_still_prints_the_numbers(run, monkeypatch):
+    def full(*_):
+        raise rootcv.RootCVError("No space left on device.")
+
+    monkeypatch.setattr(rootcv.CVResult, "write", full)
+    status, printed, errors = run("cv", *STUDY, "--set", "n_trees=3", "--output", "out.root")
+    assert status == 1 and "roc_integral" in printed and "No space" in errors
+
+
+def test_the_demo_finds_a_page_in_its_way_before_any_work(run, tmp_path):
+    (tmp_path / "rootcv_demo.html").write_text("mine")
+    status, printed, errors = run("demo")
+    assert (status, printed) == (1, "") and "not a rootcv report" in errors
+
+
+def test_version(run):
+    assert run("--version") == (0, f"rootcv {rootcv.__version__}\n", "")
 
 
 def test_lists_and_spaces_as_they_are_typed():

@@ -157,3 +157,6 @@ def test_only_an_earlier_report_is_replaced(cv, tuned, tmp_path, no_pictures):
     assert list(tmp_path.iterdir()) == [path]
     with pytest.raises(RootCVError, match="it is an input"):
         tuned.report(tuned.cv.data.sources[0].path, overwrite=True)
+    stored = cv.write(tmp_path / "cv.root")
+    with pytest.raises(RootCVError, match="it is an input"):
+        rootcv.read(stored).report(stored, overwrite=True)

@@ -1,18 +1,19 @@
 """The commands, each a thin layer over the library."""
 
-import re
 import sys
 import warnings
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option, Typer, TyperException
+from typer import Argument, Exit, Option, Typer, TyperException
 
 import rootcv
 
+from ..errors import whole_number
 from .parsing import make_space, split_list
 from .printing import Json, emit, show_result
-from .training import Overwrite, training_command
+from .training import Overwrite, output_option, training_command
+from .usage import Command, one_line
 
 app = Typer(
     help="Cross-validate and tune classifiers on ROOT files.",
@@ -22,12 +23,29 @@ app = Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 
-Result = Annotated[Path, Argument(help="A file from rootcv cv, rootcv tune or write().")]
+Result = Annotated[
+    Path, Argument(metavar="RESULT", help="A file from rootcv cv, rootcv tune or write().")
+]
 AssumeNew = Annotated[bool, Option("--assume-new", help="Vouch that no event was trained on.")]
 Trials = Annotated[int, Option(metavar="N", help="Most parameter sets per fold.")]
 
 
-@app.command()
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"rootcv {rootcv.__version__}")
+        raise Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
+@app.command(cls=Command)
 @training_command("cross-validation")
 def cv(classifier: Any, data: Any, seed: int, **shared: Any) -> Any:
     """Cross-validate a classifier.
@@ -38,7 +56,7 @@ def cv(classifier: Any, data: Any, seed: int, **shared: Any) -> Any:
     return rootcv.cross_validate(classifier, data, **shared)
 
 
-@app.command()
+@app.command(cls=Command)
 @training_command("tuning")
 def tune(
     classifier: Any,
@@ -78,13 +96,11 @@ def _model(path: Path) -> Any:
     return getattr(found, "model", found)
 
 
-@app.command()
+@app.command(cls=Command)
 def apply(
     result: Result,
-    sources: Annotated[list[str], Argument(help="FILE:TREE to score; globs work.")],
-    output: Annotated[
-        str, Option(metavar="PATH", help="A file, or a directory for one file each.")
-    ],
+    sources: Annotated[list[str], Argument(metavar="FILE:TREE", help="What to score; globs work.")],
+    output: Annotated[str, output_option("A file, or a directory for one file each.", "PATH")],
     branch: Annotated[str, Option(metavar="NAME", help="The name of the score.")] = "score",
     cut: Annotated[str | None, Option(metavar="FORMULA", help="Others get -999.")] = None,
     keep: Annotated[list[str] | None, Option(metavar="A,B", help="Branches to copy.")] = None,
@@ -113,13 +129,13 @@ def apply(
     emit(applied, applied.to_json(), as_json)
 
 
-@app.command()
+@app.command(cls=Command)
 def show(result: Result, as_json: Json = False) -> None:
     """Print the tables of a result file."""
     show_result(rootcv.read(result), as_json)
 
 
-@app.command()
+@app.command(cls=Command)
 def export(
     result: Result,
     cpp: Annotated[Path | None, Option(metavar="FILE", help="A standalone C++ header.")] = None,
@@ -140,11 +156,11 @@ def export(
     emit("\n".join(f"Wrote {path}" for path in written.values()), written, as_json)
 
 
-@app.command()
+@app.command(cls=Command)
 def report(
     result: Result,
     output: Annotated[
-        Path | None, Option(metavar="FILE", help="By default the result's name with .html.")
+        Path | None, output_option("By default the result's name with .html.")
     ] = None,
     overwrite: Overwrite = False,
     as_json: Json = False,
@@ -157,23 +173,28 @@ def report(
     emit(f"Wrote {path}", {"report": path}, as_json)
 
 
-@app.command()
+@app.command(cls=Command)
 def demo(
     source: Annotated[
         Path | None, Option("--input", metavar="FILE", help="Higgs_data.root, instead of toy data.")
     ] = None,
-    output: Annotated[Path, Option(metavar="FILE", help="The result.")] = Path("rootcv_demo.root"),
+    output: Annotated[Path, output_option("The result.")] = Path("rootcv_demo.root"),
     trials: Trials = 30,
     overwrite: Overwrite = False,
 ) -> None:
     """Cross-validate and tune a BDT on four Higgs mass variables."""
     from .. import toy
     from ..io.output import check_root_output
+    from ..plots.report import check_report_output
 
-    toy_file, page = output.with_name("rootcv_toy.root"), output.with_suffix(".html")
+    whole_number("trials", trials, 1)
+    toy_file = output.parent / "rootcv_toy.root"
+    inputs = [source or toy_file]
+    check_root_output(output, "tuning", overwrite=overwrite, inputs=inputs)
+    page = output.with_suffix(".html")
     if output in (toy_file, page):
         raise rootcv.RootCVError(f"The demo needs the name {output} for another file.")
-    check_root_output(output, "tuning", overwrite=overwrite, inputs=[source or toy_file])
+    check_report_output(page, overwrite, inputs)
     if source is None:
         source = toy.write_toy(toy_file, overwrite=overwrite)
         print(f"Wrote {toy_file}: toy data, not physics.\n")
@@ -187,23 +208,13 @@ def demo(
     print(f"Wrote {tuned.report(page, overwrite)}")
 
 
-def _one_line(message: object) -> str:
-    """With the library's keywords spelled as options."""
-    text = re.sub(
-        r"\b(overwrite|assume_new)=True|\b(trees)=",
-        lambda found: "--" + (found[1] or found[2]).replace("_", "-"),
-        str(message),
-    )
-    return f"rootcv: {' '.join(text.split())}"
-
-
 def main() -> None:
-    warnings.formatwarning = lambda message, *_, **__: _one_line(f"warning: {message}") + "\n"
+    warnings.formatwarning = lambda message, *_, **__: one_line(f"warning: {message}") + "\n"
     try:
         sys.exit(app(sys.argv[1:] or ["--help"], prog_name="rootcv", standalone_mode=False))
     except (rootcv.RootCVError, OSError, MemoryError) as error:
-        print(_one_line(str(error) or type(error).__name__), file=sys.stderr)
+        print(one_line(str(error) or type(error).__name__), file=sys.stderr)
         sys.exit(1)
     except TyperException as error:
-        print(_one_line(f"{error.format_message()} See --help."), file=sys.stderr)
+        print(one_line(f"{error.format_message().rstrip()} (see --help)"), file=sys.stderr)
         sys.exit(2)

@@ -33,12 +33,20 @@ def split_list(options: Iterable[str] | None) -> list[str]:
     return [item.strip() for item in items if item.strip()]
 
 
+def numbers(option: str, texts: Iterable[str] | None) -> list[float]:
+    items = split_list(texts)
+    try:
+        return list(map(float, items))
+    except ValueError:
+        raise RootCVError(f"{option} takes numbers, not {','.join(items)!r}.") from None
+
+
 def _value(text: str) -> Any:
     """A Python literal if it is one, else the text itself."""
     text = text.strip()
     try:
         return ast.literal_eval(text.title() if text.lower() in ("true", "false", "none") else text)
-    except (ValueError, SyntaxError):
+    except (ValueError, SyntaxError, TypeError):
         return text
 
 

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,7 +11,7 @@ from typer import Option
 
 import rootcv
 
-from .parsing import make_classifier, split_list
+from .parsing import make_classifier, numbers, split_list
 from .printing import Json, show_result
 
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace output that is not from a rerun.")]
@@ -24,23 +25,31 @@ def _text(metavar: str, explanation: str, *names: str) -> Any:
     return Option(*names, metavar=metavar, help=explanation)
 
 
+def output_option(explanation: str, metavar: str = "FILE") -> Any:
+    return _text(metavar, explanation, "--output", "-o")
+
+
 def _train(
-    run: Callable[..., Any],
+    run: functools.partial[Any],
     kind: str,
     *,
     signal: Annotated[list[str], _sample("signal")],
     background: Annotated[list[str], _sample("background")],
     variables: Annotated[list[str], _text("A,B", "Branches or formulas to train on.")],
-    output: Annotated[Path | None, _text("FILE", "The result file to write.")] = None,
+    output: Annotated[Path | None, output_option("The result file to write.")] = None,
     cut: Annotated[str | None, _text("FORMULA", "A cut on both classes.")] = None,
     signal_cut: Annotated[str | None, _text("FORMULA", "A cut on the signal.")] = None,
     background_cut: Annotated[str | None, _text("FORMULA", "A cut on the background.")] = None,
     weight: Annotated[str | None, _text("FORMULA", "The event weight.")] = None,
+    signal_weight: Annotated[str | None, _text("FORMULA", "A factor for the signal.")] = None,
+    background_weight: Annotated[
+        str | None, _text("FORMULA", "A factor for the background.")
+    ] = None,
     event_id: Annotated[
         str | None, _text("FORMULA", "The event number, or 'none'. By default a usual branch.")
     ] = None,
     spectators: Annotated[list[str] | None, _text("A,B", "Kept, but not trained on.")] = None,
-    missing: Annotated[list[float] | None, _text("VALUE", "Stands for missing, as -999.")] = None,
+    missing: Annotated[list[str] | None, _text("A,B", "Values for missing, as -999.")] = None,
     n_signal: Annotated[int | None, _text("N", "Draw this many signal events.")] = None,
     n_background: Annotated[int | None, _text("N", "Draw this many background events.")] = None,
     classifier: Annotated[str, _text("NAME", "BDT, SVM, Fisher, XGBoost or LightGBM.")] = "BDT",
@@ -61,20 +70,24 @@ def _train(
     from ..io.output import check_root_output
 
     estimator = make_classifier(classifier, settings, tmva_options)
-    signals = [rootcv.Sample(files, cut=signal_cut) for files in signal]
-    backgrounds = [rootcv.Sample(files, cut=background_cut) for files in background]
+    signals = [rootcv.Sample(f, cut=signal_cut, weight=signal_weight) for f in signal]
+    backgrounds = [
+        rootcv.Sample(f, cut=background_cut, weight=background_weight) for f in background
+    ]
     if output is not None:
         inputs = [found.path for sample in signals + backgrounds for found in sample.locate()]
-        check_root_output(output, kind, overwrite=overwrite, inputs=inputs)
+        target = check_root_output(output, kind, overwrite=overwrite, inputs=inputs)
+        if (saved := run.keywords.get("checkpoint")) and saved.expanduser().resolve() == target:
+            raise rootcv.RootCVError(f"--checkpoint and --output cannot both be {output}.")
     data = rootcv.load(
         signals,
         backgrounds,
         split_list(variables),
         cut=cut,
         weight=weight,
-        event_id=False if (event_id or "").lower() == "none" else event_id,
+        event_id=False if (event_id or "").lower() in ("none", "false") else event_id,
         spectators=split_list(spectators),
-        missing=missing,
+        missing=numbers("--missing", missing) or None,
         n_signal=n_signal,
         n_background=n_background,
         seed=seed,
@@ -89,9 +102,13 @@ def _train(
         negative_weights=negative_weights,
         n_jobs=n_jobs,
     )
-    if output is not None:
-        result.write(output, overwrite)
-    show_result(result, as_json)
+    try:
+        if output is not None:
+            result.write(output, overwrite)
+    finally:  # a full disk must not cost the numbers too
+        show_result(result, as_json)
+    if output is not None and not as_json:
+        print(f"Wrote {output}", file=sys.stderr)
 
 
 def training_command(kind: str) -> Callable[[Callable[..., Any]], Callable[..., None]]:

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -34,8 +34,7 @@ Found = TypeVar("Found", bound=Diagnostic)
 def write_report(result: Result, path: PathLike, *, overwrite: bool = False) -> Path:
     """Write the page. Without `overwrite`, only an earlier report is replaced."""
     cv = cv_of(result)
-    sources = [source.path for source in cv.data.sources]
-    target = check_output(path, overwrite=overwrite, objection=_objection, inputs=sources)
+    target = check_report_output(path, overwrite, cv.model.inputs)
     tuned = result if isinstance(result, TuneResult) else None
     with matplotlib.style.context(_STYLE):
         sections = _sections(cv, tuned)
@@ -50,6 +49,10 @@ def write_report(result: Result, path: PathLike, *, overwrite: bool = False) -> 
     if faults := [fault for section in sections for fault in section.faults]:
         warnings.warn(f"{path} is incomplete. {' '.join(faults)}", RootCVWarning, stacklevel=3)
     return Path(path)
+
+
+def check_report_output(path: PathLike, overwrite: bool, inputs: Iterable[PathLike]) -> Path:
+    return check_output(path, overwrite=overwrite, objection=_objection, inputs=inputs)
 
 
 def _objection(existing: Path) -> str | None:
