@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import StepPatch
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_curve
+from sklearn.svm import LinearSVC
 from studies import gaussians
 
 import rootcv
@@ -49,7 +50,7 @@ def cv():
 @pytest.fixture(scope="module")
 def tuned():
     space = {"C": Range(1e-4, 1, log=True), "fit_intercept": [True, False]}
-    return rootcv.tune(LogisticRegression(), gaussians(), space, 2, trials=5, inner_folds=2)
+    return rootcv.tune(LinearSVC(), gaussians(), space, 2, trials=5, inner_folds=2)
 
 
 @pytest.fixture(scope="module")
