@@ -141,6 +141,13 @@ def test_a_curve_that_turns_back_counts_the_signal_within_the_target():
     assert metrics.signal_efficiency(y, score, weight, background=0.3) == pytest.approx(0.4)
 
 
+def test_scores_that_differ_in_their_last_bits_keep_their_order():
+    rng = np.random.default_rng(0)
+    score = rng.choice([-1.0, -0.0, 0.0, 1.0], 3000) * (1 + rng.integers(0, 99, 3000) * 2.0**-52)
+    order = metrics.Ranking(np.arange(3000) % 2, score).order
+    assert order.tolist() == np.argsort(-score, kind="stable").tolist()
+
+
 def test_constant_scores_carry_no_information():
     measured = metrics.measure([1, 0, 1, 0], [0.3] * 4)
     expected = {"roc_integral": 0.5, "separation": 0, "significance": 0, "eff10": 0.1}

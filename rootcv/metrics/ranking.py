@@ -41,12 +41,12 @@ class Ranking:
 
     def __init__(self, y: ArrayLike, score: ArrayLike, weight: ArrayLike | None = None) -> None:
         is_signal, scores, self._weight = inputs.events(y, score, weight)
-        self.order: Array = _descending(scores)
+        self.order, scores = _descending(scores)
         if self._weight is not None and np.count_nonzero(self._weight) < len(scores):
-            self.order = self.order[self._weight[self.order] != 0]
+            counted = self._weight[self.order] != 0
+            self.order, scores = self.order[counted], scores[counted]
         self.is_signal: Array = is_signal.take(self.order)
 
-        scores = scores.take(self.order)
         is_edge = np.ones(len(scores) + 1, bool)
         np.not_equal(scores[1:], scores[:-1], out=is_edge[1:-1])
         self._edges = None if is_edge.all() else np.flatnonzero(is_edge)
@@ -129,14 +129,21 @@ class Ranking:
         return density.separation(self.histograms[1]) if len(self.cuts) > 1 else 0.0
 
 
-def _descending(scores: Array) -> Array:
-    """A stable order, highest score first."""
-    span = float(scores.max()) - float(scores.min()) if len(scores) > 1000 else 0.0
-    if not 1e-30 < span < 1e30:
-        return np.argsort(-scores, kind="stable")
-    # A radix sort of 16-bit keys leaves the merge sort little to do: several times faster.
-    rough = np.argsort(((scores.max() - scores) * (65535 / span)).astype(np.uint16), kind="stable")
-    return rough.take(np.argsort(-scores.take(rough), kind="stable"))
+def _descending(scores: Array) -> tuple[Array, Array]:
+    """A stable order, highest score first, and the scores in it."""
+    # Integers of a score's leading bits and its row sort several times faster than `argsort` runs.
+    keys = np.subtract(0.0, scores, dtype=np.float64).view(np.int64)  # 0.0 − x is never −0.0
+    keys ^= (keys >> 63) & np.iinfo(np.int64).max
+    row_mask = (1 << len(scores).bit_length()) - 1
+    keys &= ~row_mask
+    keys |= np.arange(len(scores))
+    keys.sort()
+    keys &= row_mask
+    ordered = scores.take(keys)
+    if (ordered[1:] > ordered[:-1]).any():  # a few scores differ only in their last bits
+        mended = np.argsort(-ordered, kind="stable")
+        return keys.take(mended), ordered.take(mended)
+    return keys, ordered
 
 
 def _normalise(running: Array, name: str) -> float:
