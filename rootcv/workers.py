@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from multiprocessing.pool import ThreadPool
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -142,21 +143,37 @@ def run_jobs(
     results: dict[int, T] = {}
     with _progress_bar(progress, label, unit, count * steps) as bar:
         run = _Run(-(-workers // side_by_side), lambda: bar.update(1), turns, shared)
-        parallel = joblib.Parallel(
-            side_by_side + spare if turns else n_jobs or 1,
-            prefer="threads",
-            batch_size=1,
-            return_as="generator_unordered",
-        )
+        calls = [joblib.delayed(_job)(run, work, i, *shipped) for i in range(count)]
+        if on_threads and backend.effective_n_jobs(side_by_side) > 1:
+            finished = _on_threads(calls, side_by_side + spare)
+        else:
+            width = 1 if on_threads else n_jobs or 1
+            options = {"prefer": "threads", "batch_size": 1, "return_as": "generator_unordered"}
+            finished = joblib.Parallel(width, **options)(calls)
         try:
-            for index, result in parallel(
-                joblib.delayed(_job)(run, work, i, *shipped) for i in range(count)
-            ):
+            for index, result in finished:
                 results[index] = result
                 bar.update(max(0, len(results) * steps - bar.n))
         finally:
             run.stop.set()
     return [results[index] for index in range(count)]
+
+
+def _on_threads(calls: list[Any], width: int) -> Iterator[Any]:
+    """Results as they finish. joblib looks for them only every 10 ms, which short runs feel."""
+
+    def attempt(call: Any) -> tuple[Any, BaseException | None]:
+        function, arguments, _ = call
+        try:
+            return function(*arguments), None
+        except BaseException as error:  # the pool passes on only an `Exception`
+            return None, error
+
+    with ThreadPool(width) as pool:
+        for result, error in pool.imap_unordered(attempt, calls):
+            if error is not None:
+                raise error
+            yield result
 
 
 @contextmanager
