@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from rootcv.bdt import binning, boosting, histograms, losses, routing, splits
 from rootcv.bdt.cells import make_cells
 from rootcv.bdt.forest import Forest
+from rootcv.bdt.quantiles import quantile_grid
 from rootcv.errors import RootCVError
 
 seeds = st.integers(0, 2**32 - 1)
@@ -44,7 +45,7 @@ def flat_histogram(sums):
 def test_bins_count_the_edges_at_or_below(seed, max_bins):
     rng = np.random.default_rng(seed)
     X = awkward_values(rng, 700, 3)
-    grid, _ = binning.quantile_grid(X, rng.random(700) < 0.5, rng.normal(size=700), max_bins)
+    grid, _ = quantile_grid(X, rng.random(700) < 0.5, rng.normal(size=700), max_bins)
     X[:256] = grid.edges.T
     found = np.zeros(X.shape, np.uint8)
     binning.bin_values(binning.frozen(X), grid, found, 3, 1)
@@ -55,18 +56,30 @@ def test_bins_count_the_edges_at_or_below(seed, max_bins):
         assert (np.diff(edges[~np.isnan(edges)].astype(float)) > 0).all()
 
 
+@given(seeds, st.integers(3, 64))
+def test_edges_are_the_weighted_quantiles(seed, max_bins):
+    rng = np.random.default_rng(seed)
+    X, is_signal = rng.normal(size=(2000, 19)).astype(np.float32), rng.random(2000) < 0.3
+    weight = rng.choice([0, -1, 1, 2], 2000)
+    grid, spans = quantile_grid(X, is_signal, weight, max_bins)
+    share = abs(weight) / np.bincount(is_signal, abs(weight))[is_signal * 1] / 2
+    below = np.einsum("i,ijk->jk", share, X[:, :, None] < grid.edges[:, 1 : max_bins - 1])
+    assert abs(below - np.arange(1, max_bins - 1) / (max_bins - 1)).max() <= share.max()
+    assert_array_equal(spans.T, [X[weight != 0].min(axis=0), X[weight != 0].max(axis=0)])
+
+
 def test_a_rare_class_gets_half_of_the_bins():
     rng = np.random.default_rng(0)
     is_signal = np.arange(30_000) < 300
     X = (rng.random(30_000) + is_signal).astype(np.float32)[:, None]
-    grid, _ = binning.quantile_grid(X, is_signal, np.ones(30_000), 101)
+    grid, _ = quantile_grid(X, is_signal, np.ones(30_000), 101)
     assert np.count_nonzero(grid.edges > 1) == pytest.approx(50, abs=1)
 
 
 def test_a_spike_has_a_bin_of_its_own_and_wastes_no_others():
     rng = np.random.default_rng(0)
     X = np.where(rng.random(20_000) < 0.9, 0, rng.normal(size=20_000)).astype(np.float32)[:, None]
-    grid, _ = binning.quantile_grid(X, np.arange(20_000) % 2 == 0, np.ones(20_000), 256)
+    grid, _ = quantile_grid(X, np.arange(20_000) % 2 == 0, np.ones(20_000), 256)
     bins = slow_bins(X, grid)
     assert not np.isin(bins[X != 0], bins[X == 0]).any()
     assert len(np.unique(bins)) > 240

@@ -13,7 +13,7 @@ from .growing import Private, Shared
 from .histograms import GROUP_SIZE, LIST_SIZE, histogram_size
 from .routing import BIN, BLOCK, COLUMN, LEAF, routing_scratch
 from .splits import NODE, make_search
-from .team import run_team
+from .team import run_team, share_out
 
 # Smaller leaves could not be told from the rounding of float32 histograms.
 LEAST_LEAF_FRACTION = 2e-5
@@ -114,7 +114,16 @@ class Booster:
 
     def scores(self, events: Array | slice = slice(None)) -> Array:
         """The present scores of these events, held-out ones included."""
-        return to_scores(self._margin[self._cells.of_event[events]], self._norm)
+        cells, norm = self._cells.of_event[events], self._norm
+        scores = np.empty(len(cells))
+
+        def score_part(start: int, stop: int) -> None:
+            part = scores[start:stop]
+            self._margin.take(cells[start:stop], out=part, mode="clip")  # "raise" would buffer
+            to_scores(part, norm)
+
+        share_out(score_part, len(cells), len(self._team), SEGMENT_CELLS)
+        return scores
 
     def forest(self) -> Forest:
         n_splits, splits, values = map(np.concatenate, zip(*self._grown, strict=True))

@@ -13,8 +13,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Array
-from .binning import Grid, bin_values, frozen, quantile_grid
+from .binning import Grid, bin_values, frozen
 from .jit import kernel
+from .quantiles import quantile_grid
 from .routing import BLOCK
 from .simd import prefetch
 from .team import share_out
@@ -52,19 +53,23 @@ def make_cells(X: Array, is_signal: Array, weight: Array, max_bins: int, threads
 
     share_out(bin_part, n, threads, 1 << 16)
     keys.sort()
-    rows = aligned_zeros((n, p), np.uint8)
+    n_training, n_cells = _number_cells(binned, keys)
+    rows = aligned_zeros((n_cells, p), np.uint8)
+    weights = aligned_zeros((2, -(-n_training // BLOCK) * BLOCK), np.float32)
     of_event = np.empty(n, np.uint32)
-    n_training, n_cells = _merge(binned, keys, rows, of_event)
+    weight, is_signal = frozen(weight, np.float64), frozen(is_signal, np.bool_)
+    scale = n_training / np.abs(weight).sum()
+
+    def collect_part(start: int, stop: int) -> None:
+        first, last = keys.searchsorted(np.array([start, stop], np.uint64) << np.uint64(32))
+        _collect(keys[first:last], binned, is_signal, weight, scale, rows, weights, of_event)
+
+    share_out(collect_part, n_cells, threads, 1 << 16)
     binned = keys = np.empty(0)  # type: ignore[assignment]  # frees them
 
     # An odd number of blocks keeps the columns from competing for the same cache sets.
     columns = aligned_zeros((p, (-(-n_cells // BLOCK) | 1) * BLOCK), np.uint8)
     share_out(lambda a, b: _transpose(rows, a, b, columns), n_cells, threads, 1 << 16)
-
-    weights = aligned_zeros((2, -(-n_training // BLOCK) * BLOCK), np.float32)
-    for target, side in zip(weights, (is_signal, ~is_signal), strict=True):
-        sums = np.bincount(of_event[side], weight[side], n_cells)[:n_training]
-        target[:n_training] = sums * (n_training / np.abs(weight).sum())
     return Cells(grid, spans, rows[:n_training], columns, weights, of_event)
 
 
@@ -83,26 +88,55 @@ def _sort_keys(binned: Array, held_out: Array, start: int, stop: int, keys: Arra
 
 
 @kernel
-def _merge(binned: Array, keys: Array, rows: Array, of_event: Array) -> tuple[int, int]:
-    """Copy each run of equal rows once. Returns the numbers of training cells and of all."""
-    n, p = binned.shape
+def _number_cells(binned: Array, keys: Array) -> tuple[int, int]:
+    """Replace each sorted key's hash by its cell. Counts the training cells, and all."""
     n_cells = n_training = 0
-    for i in range(n):
-        prefetch(binned, np.uint32(keys[min(i + 16, n - 1)]) * p)
-        event = np.uint32(keys[i])
-        row = binned[event]
-        repeated = i > 0 and (keys[i] ^ keys[i - 1]) >> np.uint64(32) == 0
+    before = ~keys[0]
+    for i in range(len(keys)):
+        key = keys[i]
+        repeated = (key ^ before) >> np.uint64(32) == 0
         if repeated:
-            for j in range(p):
-                repeated &= rows[n_cells - 1, j] == row[j]
+            for j in range(binned.shape[1]):
+                repeated &= binned[np.uint32(key), j] == binned[np.uint32(before), j]
         if not repeated:
-            cell = rows[n_cells]
-            for j in range(p):
-                cell[j] = row[j]
             n_cells += 1
-            n_training += keys[i] >> np.uint64(63) == 0
-        of_event[event] = n_cells - 1
+            n_training += key >> np.uint64(63) == 0
+        keys[i] = np.uint64(n_cells - 1) << np.uint64(32) | np.uint32(key)
+        before = key
     return n_training, n_cells
+
+
+@kernel
+def _collect(
+    keys: Array,
+    binned: Array,
+    is_signal: Array,
+    weight: Array,
+    scale: float,
+    rows: Array,
+    weights: Array,
+    of_event: Array,
+) -> None:
+    """Fill in the cells that these numbered keys belong to."""
+    n, p = len(keys), binned.shape[1]
+    signal = background = 0.0
+    for i in range(n):
+        coming = np.int64(np.uint32(keys[min(i + 32, n - 1)]))
+        prefetch(binned, coming * p)
+        prefetch(binned, coming * p + p - 1)
+        prefetch(is_signal, coming)
+        prefetch(weight, coming)
+        prefetch(of_event, coming)
+        event, cell = np.uint32(keys[i]), keys[i] >> np.uint64(32)
+        of_event[event] = cell
+        signal += weight[event] * is_signal[event]
+        background += weight[event] * (not is_signal[event])
+        if i == n - 1 or keys[i + 1] >> np.uint64(32) != cell:
+            for j in range(p):
+                rows[cell, j] = binned[event, j]
+            if weight[event] != 0:
+                weights[0, cell], weights[1, cell] = signal * scale, background * scale
+            signal = background = 0.0
 
 
 @kernel

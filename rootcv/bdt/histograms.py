@@ -28,7 +28,7 @@ GROUP = 8
 GROUP_SIZE = BINS * GROUP * 2
 # Summing this many cells at a time keeps float32 accurate on millions of events.
 CHUNK = 4096
-_AHEAD = 16
+_AHEAD = 64  # cells, enough to cover the wait for main memory
 _CACHE_BYTES = 1 << 19
 LIST_SIZE = CHUNK + 64 + _AHEAD + 8
 
@@ -93,7 +93,9 @@ def _add_cells(
     for i in range(count):
         if uncached:
             coming = np.int64(cells[np.uint64(i + _AHEAD)])
-            prefetch(rows, coming * rows.shape[1] + first + width - 1)
+            # A row can straddle two cache lines, and the next groups will need both.
+            prefetch(rows, coming * rows.shape[1] + first)
+            prefetch(rows, coming * rows.shape[1] + min(first + 63, rows.shape[1] - 1))
             prefetch(pairs, 2 * coming)
         cell = cells[i]
         pair = load2(pairs, 2 * np.int64(cell))
