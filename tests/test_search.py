@@ -152,8 +152,7 @@ def test_yields_are_those_of_the_whole_dataset():
     tuned = quick(data, fom="SOverSqrtSPlusB", folds=4, inner_folds=1, trials=1)
     everything = Scored(data.y, tuned.cv.scores, data.weight, 0, 1)
     whole = resolve_fom("SOverSqrtSPlusB").evaluate(everything)[0]
-    assert tuned.inner.mean() == pytest.approx(whole, rel=0.02)
-    assert tuned.held_out.mean == tuned.cut_scan("SOverSqrtSPlusB").significance
+    assert (tuned.inner.mean(), tuned.held_out.mean) == pytest.approx((whole, whole), rel=0.02)
 
 
 def test_a_figure_of_merit_to_minimise_is_minimised():

@@ -14,7 +14,7 @@ START = LogisticRegression(C=1e-4)
 
 
 def tuned(data, fom, folds=5, **options):
-    return tune(START, data, {"C": [0.01, 1.0]}, folds, fom=fom, **options)
+    return tune(START, data, {"C": [1.0, 3.0]}, folds, fom=fom, **options)
 
 
 @pytest.mark.parametrize(
@@ -106,3 +106,14 @@ def test_folds_whose_scores_differ_in_scale_are_reported():
     for found in uneven, even:
         for notes in found.notes, found.cut_scan("Asimov", scale=1e-3).notes:
             assert any("differ in scale" in note for note in notes) == (found is uneven)
+
+
+@pytest.mark.parametrize("fom", ["eff01", "Asimov"])
+def test_scales_that_differ_are_not_held_against_the_tuning(fom):
+    data = rescaled(gaussians(2000, shift=1.5), signal=0.01)
+    space = {"C": rootcv.Range(1e-5, 1, log=True)}
+    found = tune(START, data, space, fom=fom, trials=1, optimizer="Random")
+    one_cut = found.cv.metrics[fom].mean if fom == "eff01" else found.cut_scan().significance
+    assert found.held_out.mean > one_cut
+    assert abs(found.held_out.difference) < 0.1 * found.held_out.mean
+    assert any("its own cut" in note for note in found.notes)

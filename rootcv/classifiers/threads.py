@@ -2,10 +2,12 @@
 
 import contextvars
 import ctypes
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from contextlib import ExitStack, contextmanager
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -18,13 +20,19 @@ _POLL_SECONDS = 0.1
 _blas = threading.Lock()
 
 
+@lru_cache(maxsize=1)
+def _pools(n_modules: int) -> ThreadpoolController:
+    """Finding the pools takes longer than a small fit, so it waits for another import."""
+    return ThreadpoolController()
+
+
 @contextmanager
 def limited() -> Iterator[None]:
     """One thread for OpenMP, which counts per thread, and for BLAS, which counts per process.
 
     Only the first caller touches BLAS. After Ctrl-C the jobs leave later, and would restore a 1.
     """
-    pools = ThreadpoolController()
+    pools = _pools(len(sys.modules))
     with ExitStack() as stack:
         if _blas.acquire(blocking=False):
             stack.callback(_blas.release)
@@ -43,7 +51,7 @@ def interruptible(work: Callable[[], T], *, abort: bool) -> T:
 
     def run() -> None:
         try:
-            with ThreadpoolController().select(user_api="openmp").limit(limits=1):
+            with _pools(len(sys.modules)).select(user_api="openmp").limit(limits=1):
                 found = work()
             outcome.set_result(found)
         except BaseException as error:

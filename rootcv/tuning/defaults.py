@@ -96,8 +96,8 @@ def _kernel_space(svm: Any, scaling: str | None, variables: list[str]) -> dict[s
         return degree
     # Mapped to [−1, 1], a variable with tails has a variance of about a tenth.
     unit = (10 if scaling == "range" else 1) / len(variables)
-    low = 0.03 * (unit if scaling else min(unit, float(np.min(svm.gamma)) or unit))
-    widths = Range(low, unit if degree else 10 * unit, log=True)
+    units = [unit] if scaling else [unit, *filter(None, np.ravel(svm.gamma).tolist())]
+    widths = Range(0.03 * min(units), (1.0 if degree else 10.0) * max(units), log=True)
     if svm.kernel == "multigauss":
         return {f"gamma[{name}]": widths for name in variables}
     return {"gamma": widths} | degree
