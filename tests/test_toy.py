@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -14,10 +15,12 @@ def load_toy(path):
     return load(f"{path}:sig_tree", f"{path}:bkg_tree", VARIABLES)
 
 
-def test_the_copy_in_data_matches_the_generator():
-    stored = load_toy(Path(__file__).parents[1] / "data" / "toy_higgs.root")
+def test_the_copy_in_data_matches_the_generator_which_may_replace_it(tmp_path):
+    path = shutil.copy(Path(__file__).parents[1] / "data" / "toy_higgs.root", tmp_path)
+    stored = load_toy(path)
     # exp may round differently on another processor.
     np.testing.assert_allclose(stored.X, toy_dataset(2000, 0).X, rtol=1e-6)
+    write_toy(path, 2000)
 
 
 def test_the_file_says_toy_and_follows_the_seed(tmp_path):
