@@ -139,11 +139,18 @@ class Dataset:
         """A dataset from arrays or a DataFrame, in the caller's row order.
 
         `y` is 1 for signal and 0 for background. `variables` names the columns of an array, or
-        picks those of a DataFrame. A C-contiguous float32 `X` is shared, not copied.
+        picks those of a DataFrame, a dict of arrays or an array of records. A C-contiguous float32
+        `X` is shared, not copied.
         """
-        X, names = as_matrix(X, variables)
+        X, names = as_matrix(*_stacked(X, variables))
         n = len(X)
+        label = getattr(y, "name", None)
         y = _labels(_one_per_row("y", _numbers("y", y, np.float64), n))
+        if label in names and np.array_equal(X[:, names.index(label)], y):
+            raise RootCVError(
+                f"The label {label!r} is among the variables, so any classifier would be perfect. "
+                "Pick the others with variables=."
+            )
         weight = np.ones(n) if weight is None else _numbers("weight", weight, np.float64)
         bad = np.flatnonzero(~np.isfinite(_one_per_row("weight", weight, n)))
         if len(bad):
@@ -188,13 +195,31 @@ def distinct_names(what: str, names: Any) -> list[str]:
     return [str(name) for name in names]
 
 
+def _stacked(X: Any, variables: Iterable[str] | None) -> tuple[Any, Iterable[str] | None]:
+    """Named columns, as uproot and RDataFrame give them, side by side. Anything else is kept."""
+    fields = getattr(getattr(X, "dtype", None), "names", None) or getattr(X, "fields", None)
+    if hasattr(X, "columns") or not (known := list(X) if isinstance(X, Mapping) else fields):
+        return X, variables
+    names = distinct_names("variables", known if variables is None else variables)
+    _require_columns(names, known)
+    columns = [_numbers(f"The column {name!r}", X[name], np.float32) for name in names]
+    if len({column.shape for column in columns}) != 1 or columns[0].ndim != 1:
+        shapes = {name: column.shape for name, column in zip(names, columns, strict=True)}
+        raise RootCVError(f"The columns of X must have one value per event each, not {shapes}.")
+    return np.column_stack(columns), names
+
+
+def _require_columns(names: Iterable[str], columns: list[str]) -> None:
+    for name in names:
+        if name not in columns:
+            raise RootCVError(f"X has no column {name!r}. {suggest(name, map(str, columns))}")
+
+
 def as_matrix(X: Any, variables: Iterable[str] | None) -> tuple[Array, list[str]]:
     names = None if variables is None else distinct_names("variables", variables)
     if hasattr(X, "columns"):
         columns = distinct_names("the columns of X", [str(column) for column in X.columns])
-        for name in names or ():
-            if name not in columns:
-                raise RootCVError(f"X has no column {name!r}. {suggest(name, columns)}")
+        _require_columns(names or (), columns)
         if names is None:
             names = columns
         else:

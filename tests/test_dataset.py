@@ -1,5 +1,6 @@
 import json
 
+import awkward as ak
 import numpy as np
 import pandas as pd
 import pytest
@@ -112,3 +113,19 @@ def test_summary_counts_what_is_odd():
     assert lines["x0"] == ["0", "inf", "1", "2", "0"]
     assert lines["x1"][-1] == "constant"
     assert lines["x2"][-2:] == ["all", "missing"]
+
+
+@pytest.mark.parametrize("kind", [dict, ak.Array, lambda columns: ak.Array(columns).to_numpy()])
+def test_named_columns_as_uproot_gives_them(kind):
+    columns = kind({"a": np.arange(4), "b": np.ones(4)})
+    assert Dataset.from_arrays(columns, [1, 1, 0, 0]).variables == ["a", "b"]
+    assert Dataset.from_arrays(columns, [1, 1, 0, 0], variables=["b", "a"]).X[3].tolist() == [1, 3]
+    with pytest.raises(RootCVError, match="no column 'A'"):
+        Dataset.from_arrays(columns, [1, 1, 0, 0], variables=["A"])
+
+
+def test_the_label_is_not_trained_on():
+    frame = pytest.importorskip("pandas").DataFrame({"a": range(4), "label": [1, 1, 0, 0]})
+    with pytest.raises(RootCVError, match="'label' is among the variables"):
+        Dataset.from_arrays(frame, frame["label"])
+    assert Dataset.from_arrays(frame, frame["label"], variables="a").variables == ["a"]
