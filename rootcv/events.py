@@ -10,7 +10,9 @@ from .errors import RootCVError
 
 # Lower case, without underscores.
 _EVENT_NUMBERS = {
-    stem + ending for stem in ("event", "evt") for ending in ("", "number", "num", "no", "nr", "id")
+    stem + ending
+    for stem in ("event", "evt")
+    for ending in ("", "number", "num", "no", "nr", "nb", "id")
 } | {"eventinfo.eventnumber", "eventinfoauxdyn.eventnumber"}
 
 

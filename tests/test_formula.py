@@ -24,6 +24,7 @@ COLUMNS = {
     "idx": [[1, 0], [], [-1]],
     "fixed": np.arange(6).reshape(3, 2),
     "b-tag": [1, 0, 1],
+    "channel": ["e-e", "µ–µ", ""],
 }
 
 
@@ -80,6 +81,16 @@ VALUES = {
     "(f > 0.1) + 2*(f > 0.1f)": [1, 3, 0],
     "(double)a/(float) u + double(z)": [3, 0, 1 / 3],
     " a ": [2, 2, 1],
+    "a × 2 ∗ u — zˆ2 ‐ 1": [2, 6, 5],
+    "(a ≥ 2) + 2*(u ≤ 1) + 4*(z ≠ 0)": [7, 5, 0],
+    "a > = 2 & & z ! = 1 | | u = = 3": [0, 1, 1],
+    "TMath :: Abs ( z ) + Sum $ ( pt ) + ﬂoor(f > 0)\u00ad\u202c": [82, 2, 20],
+    "@pt->size() + fmax(z, 0) + LocalEntries$": [6, 3, 4],
+    "pt[Length$(pt) - 1]": [30, NAN, 20],
+    'channel == "e-e"': [1, 0, 0],
+    '"" != channel && a > 0': [1, 1, 0],
+    "channel==“µ–µ”": [0, 1, 0],
+    'strstr(channel, "-e")': [1, 0, 0],
 }
 
 
@@ -109,8 +120,12 @@ def test_selected_rows_get_the_values_that_they_have_among_all(path):
         ("not a", "for 'not'", "a"),
         ("a==true", "Write 1 for true", "true"),
         ("kFALSE", "Write 0", "kFALSE"),
-        ("a ≥ 1", ">=", "≥ 1"),
-        ('a=="ee"', "not on strings", '"ee"'),
+        ('a=="ee"', "branch of strings", '"ee"'),
+        ("“a > 1”", "takes no quotes", "“a > 1”"),
+        ("channel=='ee'", "double quotes", "'ee'"),
+        ("channel > 1", "not one number", "channel > 1"),
+        ("a>1 &amp;&amp; z>0", "HTML", ";&amp; z>0"),
+        ("a, z", "as a list", ", z"),
         ("2a", "operator may be missing", "a"),
         ("(int)z", "ROOT ignores the cast", "(int)z"),
         ("a +\n\tPt[0]", "no branch 'Pt'. Did you mean 'pt'", "Pt[0]"),
@@ -155,6 +170,17 @@ def test_aliases(path):
             value(path, text, **aliases)
 
 
+def test_strings_in_arrays_and_behind_aliases(tmp_path):
+    path = write_arrays(
+        tmp_path / "a.root", "RNTuple", paths=[["mu", "e"], [], ["e"]], nested=[[[1, 2]], [], [[]]]
+    )
+    assert value(path, 'Sum$(fired == "e") + Alt$(paths[0] != "e", 5)', fired="paths") == [2, 5, 1]
+    assert value(path, "Alt$(nested[0].size(), -1)") == [2, -1, 0]
+    for text, message in {'p[p[0]]=="e"': "not one number", "nested.size()": "outer"}.items():
+        with pytest.raises(RootCVError, match=message):
+            value(path, text, p="paths")
+
+
 def test_long_real_formulas(path):
     terms = [f"(z>{-k - 0.5} || a=={k + 3})" for k in range(900)]
     as_tcut_joins = "(" * 899 + terms[0] + "".join(f")&&({term})" for term in terms[1:])
@@ -193,7 +219,7 @@ def test_fuzzed_text_gives_values_or_our_error(path):
     words = (
         "a z f u pt idx fixed 0 1 2 .5 1e308 0x Entry$ Iteration$ Length$ pi é "
         "+ - * / % ^ ** & | && || ! < >= == << >> ? : ( ) [ ] [] [0] , . @ ` := :: \\ \0 "
-        "Sum$( Alt$( MaxIf$( int( max( floor( .size()"
+        'Sum$( Alt$( MaxIf$( int( max( floor( .size() channel " "e" strstr( -> .Pt()'
     )
     pieces = [*words.split(), " ", "\n"]
     rng, evaluated = random.Random(0), 0

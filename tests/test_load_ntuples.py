@@ -119,6 +119,58 @@ def test_friends_that_do_not_fit_are_refused(tmp_path, pair):
             load(sample, pair[1], "x")
 
 
+def test_friends_of_a_glob_are_paired_by_name(tmp_path, pair):
+    """In sorted order, job1 would get the friend of job10, and of the same length."""
+    for job in (1, 2, 10):
+        write_tree(tmp_path / f"job{job}.root", x=[job])
+        write_tree(tmp_path / f"sf_{job}_v2.root", y=[job])
+    listed = [tmp_path / f"job{job}.root" for job in (2, 10, 1)]
+    for files in (tmp_path / "job*.root", listed):
+        samples = (Sample(files, friends=tmp_path / "sf_*.root", weight=w) for w in "12")
+        np.testing.assert_array_equal(*load(*samples, ["x", "y"]).X.T)
+    chosen = Sample([tmp_path / f"sf_{job}_v2.root" for job in (1, 2, 10)])
+    samples = (Sample(listed, friends=chosen, weight=w) for w in "12")
+    assert load(*samples, "y").X[:3, 0].tolist() == [1, 2, 10]
+
+
+def test_the_trees_own_name_goes_before_a_friends(tmp_path, pair):
+    friend = write_tree(tmp_path / "friend.root", x=np.zeros(50), y=np.ones(50))
+    samples = (Sample(pair[0], friends=friend, weight=w) for w in "12")
+    data = load(*samples, ["x", "t.x", "t.y"])
+    np.testing.assert_array_equal(data.X.T[1:], [data.X[:, 0], np.ones(100)])
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        *("{}/0.root\n", " {}/0.root: t\u00a0", "“{}/0.root:t”", '"{}/0.root"', "\u202a{}/0.root"),
+        *("{}/0.root/t", "{}/0*.root/t", "{}/0.root?#t", "$NTUPLES/0.root", "$(NTUPLES)/0.root:t"),
+    ],
+)
+def test_file_names_as_pasted(tmp_path, pair, monkeypatch, typed):
+    monkeypatch.setenv("NTUPLES", str(tmp_path))
+    assert str(load(typed.format(tmp_path), pair[1], "x").sources[0]) == f"{pair[0]}:t"
+
+
+def test_a_directory_may_end_in_root(tmp_path, pair):
+    (tmp_path / "user.me.root").mkdir()
+    path = pair[0].rename(tmp_path / "user.me.root" / "part.root.1")
+    for typed in (path, tmp_path / "user*.root" / "*"):
+        assert load(typed, pair[1], "x").sources[0].path == str(path)
+
+
+def test_entries_beyond_the_recorded_end_are_not_dropped(pair):
+    """A job that dies leaves baskets after its last AutoSave; deleting a tree leaves a gap."""
+    whole = pair[0].read_bytes()
+    with uproot.open(pair[0]) as file:
+        basket = whole[int(file["t"]["x"].member("fBasketSeek")[0]) :][:200]
+    pair[0].write_bytes(whole + b"\xff\xff\xff\x38" + basket[4:])
+    assert len(load(*pair, "x")) == 100
+    pair[0].write_bytes(whole + basket)
+    with pytest.raises(RootCVError, match=r"0\.root was never closed"):
+        load(*pair, "x")
+
+
 def replayed(data, sample):
     (location,) = sample.locate()
     with tree.open_tree(location, data.recipe) as opened:

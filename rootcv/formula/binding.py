@@ -1,75 +1,31 @@
-"""Give a formula's names their meaning in one tree, and work out which arrays it loops over."""
+"""Give a formula's names their meaning in one tree."""
 
 import re
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
-from decimal import Decimal
-from typing import Any, Protocol
-
-import numpy as np
+from collections.abc import Collection
+from dataclasses import replace
 
 from ..errors import RootCVError, suggest
 from .functions import FUNCTIONS
-from .nodes import MAX_DEPTH, MAX_LENGTH, Fault, Node, too_deep
+from .nodes import MAX_DEPTH, Fault, Node, too_deep
 from .parser import parse
+from .terms import (
+    ANY_LEVEL,
+    REDUCTIONS,
+    Formula,
+    Scope,
+    Term,
+    has_one_off_alt,
+    literal,
+    loop_drivers,
+    make_term,
+)
+from .vectors import vector_class
 
-REDUCTIONS = {"Sum$": 1, "Length$": 1, "Max$": 1, "Min$": 1, "MaxIf$": 2, "MinIf$": 2}
 _SPECIAL = REDUCTIONS | {"Alt$": 2}
-_ANY_LEVEL = 1_000
-
-
-class Scope(Protocol):
-    """The names that a tree offers. Its `str` names it in errors."""
-
-    @property
-    def names(self) -> Collection[str]: ...
-
-    @property
-    def aliases(self) -> Mapping[str, str]: ...
-
-    def has(self, name: str) -> bool: ...
-
-    def objection(self, name: str) -> str | None:
-        """Why the branch does not hold numbers, or None if it does."""
-
-    def dimensions(self, name: str) -> int:
-        """How many indices it takes to reach one number."""
-
-    def advice(self, name: str) -> str | None:
-        """What to do about an unknown name, if there is more to say than its near misses."""
-
-
-@dataclass(frozen=True, eq=False, slots=True)
-class Term:
-    """A bound node. Loops have levels: 0 is over events, 1 over their elements, and so on.
-
-    `rank` is the deepest level that its arrays ask for, and `reach` the deepest at which its value
-    varies. They differ for `Alt$(x, 0)`, which follows the loop of other arrays but asks for none.
-    """
-
-    op: str
-    args: tuple["Term", ...] = ()
-    value: Any = None
-    rank: int = 0
-    reach: int = 0
-    depth: int = 1
-    size: int = 1
-
-
-@dataclass(frozen=True)
-class Formula:
-    """A formula that gives one value per entry of a tree."""
-
-    text: str
-    term: Term
-    branches: frozenset[str]
-    aliases: Mapping[str, str]  # those that it uses
-    cautions: tuple[str, ...]  # where ROOT's value is unlikely to be the one that was meant
-
-    @property
-    def bare_branch(self) -> str | None:
-        """The branch, if the formula is nothing more."""
-        return self.term.value if self.term.op == "branch" and not self.term.args else None
+_ONLY_COMPARED = (
+    'A string can only be compared with a branch of strings, as in channel == "ee". '
+    "The formula itself takes no quotes."
+)
 
 
 def bind(text: str, scope: Scope) -> Formula:
@@ -86,33 +42,6 @@ def bind(text: str, scope: Scope) -> Formula:
     return Formula(text, term, frozenset(binder.branches), binder.aliases, tuple(binder.cautions))
 
 
-def loop_drivers(term: Term, level: int) -> list[Term]:
-    """The lengths, as "size" terms, of the arrays that `term` loops over at `level`."""
-    if term.rank < level:
-        return []
-    found = [
-        Term("size", term.args[:k], term.value)
-        for k, index in enumerate(term.args)
-        if index.op == "each" and index.value == level
-    ]
-    for arg in term.args[1:] if term.op == "Alt$" else term.args:
-        found += loop_drivers(arg, level)
-    return found
-
-
-def _term(op: str, args: list[Term], at: int, value: Any = None) -> Term:
-    looped = [] if op in REDUCTIONS else args
-    rank = max((arg.rank for arg in looped[op == "Alt$" :]), default=0)
-    reach = max((arg.reach for arg in looped), default=0)
-    depth = 1 + max((arg.depth for arg in args), default=0)
-    size = 1 + sum(arg.size for arg in args)
-    if depth > MAX_DEPTH:
-        raise too_deep(at)
-    if size > MAX_LENGTH:
-        raise Fault(f"With its aliases, the formula has over {MAX_LENGTH} operations.", at)
-    return Term(op, tuple(args), value, rank, reach, depth, size)
-
-
 class _Binder:
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
@@ -122,6 +51,7 @@ class _Binder:
         self._expanded: dict[str, Term] = {}
         self._open: list[str] = []  # aliases that are being expanded
         self._depth = 0
+        self._wants_text = False  # while binding what a string is compared with
 
     def text(self, text: str, title: str = "", indices: Collection[Node] = ()) -> Term:
         """Bind a formula or an alias. `indices` were written after the alias."""
@@ -143,17 +73,23 @@ class _Binder:
             raise too_deep(node.at)
         match node.op:
             case "number":
-                term = Term("number", value=_number(node))
+                term = Term("number", value=literal(node))
             case "name":
                 term = self._name(node)
             case "bound":
                 term = node.value
-            case "size":
+            case "size" | "method size":
                 term = self._size(node)
+            case "text":
+                raise Fault(_ONLY_COMPARED, node.at)
+            case "==" | "!=" if any(arg.op == "text" for arg in node.args):
+                term = self._text_test(node.op, *sorted(node.args, key=lambda a: a.op == "text"))
+            case "method":
+                term = self._method(node)
             case "call":
                 term = self._call(node)
             case _:
-                term = _term(node.op, [self._node(arg) for arg in node.args], node.at)
+                term = make_term(node.op, [self._node(arg) for arg in node.args], node.at)
         self._depth -= 1
         return term
 
@@ -164,10 +100,10 @@ class _Binder:
         if name in self.scope.aliases:
             return self._alias(node)
         if not node.args:
-            if name in ("Entry$", "LocalEntry$", "Entries$"):
+            if name.removeprefix("Local") in ("Entry$", "Entries$"):
                 return Term(name.removeprefix("Local"))
             if name in ("Iteration$", "Length$"):
-                return Term("loop " + name, reach=_ANY_LEVEL)
+                return Term("loop " + name, reach=ANY_LEVEL)
             if name == "pi":
                 return Term("TMath::Pi")
         if name.lower() in ("true", "false", "ktrue", "kfalse"):
@@ -179,9 +115,18 @@ class _Binder:
             advice = self.scope.advice(name) or suggest(name, known)
         raise Fault(f"{self.scope} has no branch {name!r}. {advice}", node.at)
 
+    def _text_test(self, op: str, name: Node, text: Node) -> Term:
+        outer, self._wants_text = self._wants_text, True
+        branch = self._name(name) if name.op == "name" and text.op == "text" else None
+        self._wants_text = outer
+        if branch is None or branch.op != "branch" or not self.scope.holds_text(branch.value):
+            raise Fault(_ONLY_COMPARED, text.at)
+        return make_term("text", [branch], name.at, (op, text.value))
+
     def _branch(self, node: Node) -> Term:
         name = node.value
-        if objection := self.scope.objection(name):
+        wanted = self._wants_text and self.scope.holds_text(name)
+        if not wanted and (objection := self.scope.objection(name)):
             raise Fault(f"{name!r} in {self.scope} {objection}.", node.at)
         spare = self.scope.dimensions(name) - len(node.args)
         if spare < 0:
@@ -189,13 +134,37 @@ class _Binder:
             raise Fault(f"{name!r} in {self.scope} {fault}.", node.at)
         self.branches.add(name)
         indices, level = [], 0
-        for index in [*node.args, *[Node("each")] * spare]:
+        for index in [*self._indices(node), *[Node("each")] * spare]:
             if index.op == "each":
                 indices.append(Term("each", value=level + 1, rank=level + 1, reach=level + 1))
             else:
-                indices.append(self._node(index))
+                indices.append(index.value)
             level = max(level, indices[-1].rank)
-        return _term("branch", indices, node.at, name)
+        return make_term("branch", indices, node.at, name)
+
+    def _indices(self, node: Node) -> list[Node]:
+        """The indices of a name, each "bound" or "each"."""
+        outer, self._wants_text = self._wants_text, False
+        bound = [i if i.op == "each" else Node("bound", value=self._node(i)) for i in node.args]
+        self._wants_text = outer
+        return bound
+
+    def _method(self, node: Node) -> Term:
+        owner, _, method = node.value.rpartition(".")
+        kind = vector_class(self.scope.type_name(owner))
+        if kind is None:
+            raise Fault(f"{node.value}() is a method, which only ROOT can call.", node.at)
+        if method not in (known := [*kind.members, *kind.methods]):
+            raise Fault(f"There is no method {method}(). {suggest(method, known)}", node.at)
+
+        def expand(part: Node) -> Node:
+            if part.op != "name":
+                return Node(part.op, list(map(expand, part.args)), part.value, node.at)
+            if part.value in kind.members:
+                return Node("name", node.args, f"{owner}.{kind.members[part.value]}", node.at)
+            return expand(parse(kind.methods[part.value]))
+
+        return self._node(expand(Node("name", value=method)))
 
     def _alias(self, node: Node) -> Term:
         name = node.value
@@ -205,53 +174,63 @@ class _Binder:
             circle = " -> ".join([*self._open[self._open.index(name) :], name])
             raise Fault(f"An alias refers to itself: {circle}.", node.at)
         # Bound here, so that a fault in an index points into the text that holds it.
-        indices = [
-            index if index.op == "each" else Node("bound", value=self._node(index))
-            for index in node.args
-        ]
+        indices = self._indices(node)
         self.aliases[name] = self.scope.aliases[name]
         self._open.append(name)
         term = self.text(self.aliases[name], f"alias {name} = ", indices)
         self._open.pop()
-        if not indices:
+        if not indices and not self._wants_text:
             self._expanded[name] = term
         return term
 
     def _size(self, node: Node) -> Term:
-        name = node.value
-        if name not in self.scope.aliases and (
-            not self.scope.has(name) or self.scope.objection(name)
-        ):
-            # A collection of objects is as long as any of its members.
-            members = (other for other in self.scope.names if other.startswith(f"{name}."))
-            name = next((other for other in members if not self.scope.objection(other)), name)
-        array = self._name(Node("name", value=name, at=node.at))
-        if array.op != "branch" or not array.rank:
+        array = self._name(Node("name", node.args, self._member(node.value) or node.value, node.at))
+        looped = {index.op for index in array.args if index.rank}
+        if array.op != "branch" or looped != {"each"}:
             raise Fault(f"{node.value!r} in {self.scope} is not an array.", node.at)
+        if node.op == "method size" and array.rank > 1:
+            outer, inner = f"@{node.value}.size()", f"Length$({node.value}[i])"
+            raise Fault(f"Write {outer} for the outer length, or {inner} for an inner.", node.at)
         (length, *_) = loop_drivers(array, 1)
-        return _term("size", list(length.args), node.at, length.value)
+        return make_term("size", list(length.args), node.at, length.value)
+
+    def _member(self, name: str) -> str | None:
+        """For a collection of objects, a member that is as long as it."""
+        scope = self.scope
+        if name in scope.aliases or (scope.has(name) and not scope.objection(name)):
+            return None
+        members = (other for other in scope.names if other.startswith(f"{name}."))
+        return min(
+            (m for m in members if not scope.objection(m)), key=scope.dimensions, default=None
+        )
 
     def _call(self, node: Node) -> Term:
         name = node.value
+        if name == "strstr" and len(node.args) == 2:
+            return self._text_test(name, *node.args)
+        if name == "Length$" and [(arg.op, arg.args) for arg in node.args] == [("name", [])]:
+            (whole,) = node.args
+            if self._member(whole.value):
+                return self._size(Node("size", value=whole.value, at=whole.at))
         if name in _SPECIAL:
             least = most = _SPECIAL[name]
         elif name in FUNCTIONS:
             least = FUNCTIONS[name].arity
             most = least + FUNCTIONS[name].optional
         elif "." in name:
-            raise Fault(f"{name}() is a method, which only ROOT can call.", node.at)
+            raise Fault(f"{name}(...) is a method, which only ROOT can call.", node.at)
         else:
             hint = "Write ! for it." if name == "not" else suggest(name, [*FUNCTIONS, *_SPECIAL])
             raise Fault(f"There is no function {name!r}. {hint}", node.at)
         if not least <= len(node.args) <= most:
             count = str(least) if least == most else f"{least} to {most}"
             raise Fault(f"{name} takes {count} argument(s), not {len(node.args)}.", node.at)
-        term = _term(name, [self._node(arg) for arg in node.args], node.at)
+        term = make_term(name, [self._node(arg) for arg in node.args], node.at)
         if name == "Alt$" and not term.args[0].rank:
             # ROOT takes one number for an array of one, which a longer loop runs past.
-            return replace(term, value="first", reach=_ANY_LEVEL)
+            return replace(term, value="first", reach=ANY_LEVEL)
         looped = name in REDUCTIONS and any(arg.rank for arg in term.args)
-        if looped and any(map(_has_one_off_alt, term.args)):
+        if looped and any(map(has_one_off_alt, term.args)):
             self.cautions.add(
                 f"Inside {name}, Alt$(x[i], d) is x[i] for the first element only and d for all "
                 "others, as in ROOT. For x[i] throughout, write (Length$(x) > i ? x[i] : d)."
@@ -264,22 +243,3 @@ class _Binder:
             if odd and name in text and name != text and f"`{name}`" not in text:
                 return f" Inside a formula, write the branch {name} in backticks: `{name}`."
         return ""
-
-
-def _has_one_off_alt(term: Term) -> bool:
-    if term.op == "Alt$" and term.value == "first":
-        return True
-    return term.reach == _ANY_LEVEL and any(map(_has_one_off_alt, term.args))
-
-
-def _number(node: Node) -> Decimal:
-    """The literal with all its digits, which an event id may need."""
-    text = node.value.lower().rstrip("ul")
-    if len(text) > 100 or re.search(r"^[^x]*e[-+]?\d{4}", text):
-        raise Fault("This number has too many digits.", node.at)
-    if text.startswith("0x"):
-        return Decimal(int(text, 16))
-    if text.endswith("f"):
-        with np.errstate(over="ignore"):
-            return Decimal(float(np.float32(text[:-1])))
-    return Decimal(text)

@@ -1,7 +1,7 @@
 """Compute a bound formula for many entries at once."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import reduce
 from typing import Any
@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array
-from .binding import REDUCTIONS, Term, loop_drivers
 from .functions import CALLABLE
 from .loops import Flat, Loop
+from .terms import REDUCTIONS, Term, loop_drivers
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +66,8 @@ class Evaluator:
                 return Value(self.literal(term.value))
             case "branch":
                 return self._branch(term, loop)
+            case "text":
+                return self._text_test(term, loop)
             case "size":
                 length = self._length(term, loop)
                 return Value(self.stored(length.data), length.missing, length.guarded)
@@ -104,8 +106,14 @@ class Evaluator:
                 return loop.per_event[loop.event]
         return loop.iteration
 
-    def _branch(self, term: Term, loop: Loop) -> Value:
-        flat = self._branches[term.value]
+    def _text_test(self, term: Term, loop: Loop) -> Value:
+        (branch,), (op, text) = term.args, term.value
+        flat = self._branches[branch.value]
+        found = np.strings.find(flat.content, text) >= 0 if op == "strstr" else flat.content == text
+        return self._branch(branch, loop, replace(flat, content=found != (op == "!=")))
+
+    def _branch(self, term: Term, loop: Loop, flat: Flat | None = None) -> Value:
+        flat = flat or self._branches[term.value]
         place = self._run_of_elements(term, loop) or self._locate(term, loop)
         if not len(flat.content):
             return Value(self.stored(np.zeros(loop.size, flat.content.dtype)), np.True_)

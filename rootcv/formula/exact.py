@@ -12,16 +12,16 @@ import numpy as np
 
 from ..arrays import Array
 from ..errors import RootCVError
-from .binding import Term
 from .evaluation import Evaluator, Value
 from .functions import EXACT_LIMIT
 from .loops import Loop
+from .terms import Term
 
 _MAX_BITS = 512  # far more than any id needs on the way, and few enough to stay quick
 _SYNONYMS = {
     **dict.fromkeys(["fabs", "std::abs", "TMath::Abs"], "abs"),
     **dict.fromkeys(["TMath::Floor", "TMath::FloorNint"], "floor"),
-    **dict.fromkeys(["pow", "TMath::Power"], "^"),
+    **dict.fromkeys(["pow", "std::pow", "TMath::Power"], "^"),
     "trunc": "int",
     "TMath::Min": "min",
     "TMath::Max": "max",

@@ -12,7 +12,7 @@ from ..arrays import Array
 
 @dataclass(frozen=True)
 class Flat:
-    """A branch's numbers end to end, with the offsets of each dimension, outermost first."""
+    """A branch's values end to end, with the offsets of each dimension, outermost first."""
 
     content: Array
     offsets: tuple[Array, ...]
@@ -33,7 +33,7 @@ class Flat:
             layout = layout.content
         content = layout.data if layout.is_numpy else ak.to_numpy(layout)
         absent = np.ma.getmaskarray(content) if np.ma.isMaskedArray(content) else None
-        return cls(np.ma.filled(content, 0), tuple(offsets), absent)
+        return cls(np.ma.filled(content, content.dtype.type()), tuple(offsets), absent)
 
 
 class Loop:

@@ -12,7 +12,10 @@ from .nodes import MAX_DEPTH, MAX_LENGTH, Fault, Node, too_deep
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 _SHIFTS = ("<<", ">>")
 _CHAINS = ("&&", "||", "+", "-", "*", "/", "&", "|")
-_SPELLINGS = str.maketrans("−–", "--")
+# Typeset signs. Those that the text is rid of first stay one character, so positions hold.
+_SIGNS = str.maketrans("−–—‐‑∗×·⋅∕⁄ˆ∣", "-----****//^|")
+_SPELLINGS = {"≤": "<=", "≥": ">=", "≠": "!=", "**": "^"}
+_LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
 
 # What the text at a syntax error may start with, and the advice for it.
 _ADVICE = {
@@ -21,12 +24,13 @@ _ADVICE = {
     r":=": "Only variables and spectators take a name with :=.",
     r"and\b": "Write && for 'and'.",
     r"or\b": "Write || for 'or'.",
-    r"[\"'“”‘’]": "Formulas work on numbers, not on strings.",
-    r"[≤≥≠]": "Write <=, >= or !=.",
-    r"[×·]": "Write * to multiply.",
+    r"['‘’]": "A string takes double quotes, and the formula itself none.",
+    r"[\"“”]": "Leave out the quotes around the formula or its pieces.",
+    r";": "Leave out the semicolon, and any HTML such as &amp; or &gt;.",
+    r"[,:]": "Give several variables as a list, and join cuts with &&.",
     r"`": "A backtick needs a second one after the name.",
     r"\)": "No bracket is open here, or a value is missing before it.",
-    r"\(": "A * may be missing. Methods of objects cannot be called.",
+    r"\(": "A * may be missing.",
     r"\[": "Only the name of an array can be indexed.",
     r"\w": "An operator may be missing before it.",
 }
@@ -40,12 +44,18 @@ def parse(text: str) -> Node:
             f"The formula {text[:40]!r}... has {len(text)} characters; the limit is {MAX_LENGTH}."
         )
     try:
-        node: Any = _parser().parse(text)
+        node: Any = _parser().parse(_plain_signs(text))
     except UnexpectedInput as error:
         raise _syntax_fault(text, error) from None
     if node.depth > MAX_DEPTH:
         raise too_deep(node.at)
     return node
+
+
+def _plain_signs(text: str) -> str:
+    """Strings and names in backticks stay as they are."""
+    pieces = re.split(r"(`[^`]+`|[\"“”][^\"“”]*[\"“”])", text)
+    return "".join(piece if k % 2 else piece.translate(_SIGNS) for k, piece in enumerate(pieces))
 
 
 @cache
@@ -64,8 +74,6 @@ def _syntax_fault(text: str, error: UnexpectedInput) -> Fault:
     advice = next((say for start, say in _ADVICE.items() if re.match(start, rest)), "")
     if re.search(r"\bnot\s*$", text[max(at - 20, 0) : at]):
         advice = "Write !(...) for 'not'."
-    elif rest.startswith(">") and text[:at].endswith("-"):
-        advice = "Write a dot for ->."
     found = re.findall(r"\w{1,20}|.", rest[:20], re.DOTALL)[0]
     return Fault(f"Syntax error: unexpected {found!r} at character {at + 1}. {advice}".strip(), at)
 
@@ -73,25 +81,35 @@ def _syntax_fault(text: str, error: UnexpectedInput) -> Fault:
 @v_args(inline=True)
 class _Builder(Transformer[Token, Node]):
     def number(self, token: Token) -> Node:
-        return Node("number", value=token.translate(_SPELLINGS), at=_at(token))
+        return Node("number", value=str(token), at=_at(token))
+
+    def text(self, token: Token) -> Node:
+        return Node("text", value=token[1:-1], at=_at(token))
 
     def name(self, first: Token, *rest: Token | Node) -> Node:
         """`jets[0].pt` is the branch `jets.pt` with the index 0."""
-        members = "".join(part for part in rest if isinstance(part, Token))
+        members = "".join(_spelt(part) for part in rest if isinstance(part, Token))
         indices = [part for part in rest if isinstance(part, Node)]
-        return Node("name", indices, first.strip("`") + members, _at(first))
+        return Node("name", indices, _spelt(first) + members, _at(first))
 
     def index(self, inside: Node | None = None) -> Node:
         return inside or Node("each")
 
     def call(self, name: Token, *args: Node) -> Node:
-        if name.endswith(".size") and not args:
-            return self.size(name)
-        return Node("call", list(args), str(name), _at(name))
+        if "." in _spelt(name) and not args:
+            return self.method(name)
+        return Node("call", list(args), _spelt(name), _at(name))
 
-    def size(self, first: Token, member: str = "") -> Node:
-        name, _, method = (first.strip("`") + member).rpartition(".")
-        if method != "size" or not name:
+    def method(self, first: Token, *rest: Token | Node) -> Node:
+        node = self.name(first, *rest)
+        owner, _, method = node.value.rpartition(".")
+        if method == "size":
+            return Node("method size", node.args, owner, node.at)
+        return Node("method", node.args, node.value, node.at)
+
+    def size(self, first: Token, *member: Token) -> Node:
+        name, _, method = self.name(first, *member).value.rpartition(".")
+        if method not in ("size", "GetEntries") or not name:
             raise Fault("@ is only for the length of an array, as in @v.size().", _at(first))
         return Node("size", value=name, at=_at(first))
 
@@ -115,7 +133,7 @@ class _Builder(Transformer[Token, Node]):
         return Node("?", [otherwise, then, condition], at=_at(token))
 
     def binary(self, left: Node, token: Token, right: Node) -> Node:
-        op = token.translate(_SPELLINGS).replace("**", "^")
+        op = _SPELLINGS.get(token) or "".join(token.split())
         if forms := _readings(left, op, right):
             raise Fault(
                 f"This needs parentheses, as ROOT may not read it as you do. Write {forms}.",
@@ -132,6 +150,12 @@ class _Builder(Transformer[Token, Node]):
 
 def _at(token: Token) -> int:
     return token.start_pos or 0
+
+
+def _spelt(name: Token) -> str:
+    if name.type == "QUOTED":
+        return name.strip("`")
+    return "".join(name.split()).replace("->", ".").translate(_LIGATURES)
 
 
 def _readings(left: Node, op: str, right: Node) -> str | None:

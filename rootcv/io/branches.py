@@ -18,6 +18,9 @@ from ..errors import RootCVError
 from ..provenance import Source
 from .paths import reading
 
+_CONTAINERS = (ak.types.ListType, ak.types.RegularType, ak.types.OptionType)
+_SPLIT_CLONES = 3  # TBranchElement::kClonesNode
+
 
 class Branch:
     """What is read from the file in one piece."""
@@ -32,9 +35,12 @@ class Branch:
             if not isinstance(self.stored, uproot.TBranch):
                 return self.read(0, 0)
             kind = self.stored.interpretation
+            # A split TClonesArray would read as its length, and pass for one number.
+            if self.stored.member("fType", none_if_missing=True) == _SPLIT_CLONES:
+                return None
             if isinstance(kind, uproot.interpretation.grouped.AsGrouped):
                 return None
-            if isinstance(kind, uproot.AsDtype):
+            if isinstance(kind, uproot.AsDtype) and not isinstance(kind, uproot.AsStridedObjects):
                 return ak.from_numpy(np.zeros(0, kind.to_dtype))
             return ak.Array(kind.awkward_form(self.stored.file).length_zero_array())
         except Exception:  # uproot has many ways to say that it does not know a class
@@ -50,7 +56,7 @@ class Branch:
             return [int(each.num_first_entry + each.num_entries) for each in clusters]
 
     def read(self, start: int, stop: int) -> Any:
-        with reading(self.source):
+        with reading(f"{self.source}, branch {self.name!r}"):
             array = self.stored.array(entry_start=start, entry_stop=stop, array_cache=None)
         if len(array) != stop - start:
             raise RootCVError(f"Branch {self.name!r} is shorter than {self.source}.")
@@ -92,13 +98,17 @@ class Leaf:
     @cached_property
     def dimensions(self) -> int | None:
         """How many indices lead to a number; None if it holds something else."""
+        return self.empty.ndim - 1 if re.match("bool|u?int|float", self.element) else None
+
+    @cached_property
+    def element(self) -> str:
+        """What it holds inside any arrays: a number type, "string", or blank."""
         if self.empty is None:
-            return None
+            return ""
         kind = self.empty.type.content
-        while hasattr(kind, "content") and not kind.parameter("__array__"):
+        while isinstance(kind, _CONTAINERS) and not kind.parameter("__array__"):
             kind = kind.content
-        numeric = re.match("bool|u?int|float", getattr(kind, "primitive", ""))
-        return self.empty.ndim - 1 if numeric else None
+        return kind.parameter("__array__") or getattr(kind, "primitive", "")
 
 
 class Catalogue:
@@ -119,7 +129,7 @@ class Catalogue:
             leaf = Leaf(Branch(branch, path, source))
             self.branches[branch.name] = None
             self.names.setdefault(path, []).append(leaf)
-            spellings = {branch.name: leaf, _without_sizes(branch.name): leaf}
+            spellings = dict.fromkeys([branch.name, _without_sizes(branch.name).rstrip(".")], leaf)
             if branch.classname == "TBranch":
                 leaves = [each.member("fName") for each in branch.member("fLeaves")]
                 for name in leaves if leaves != [path] else ():

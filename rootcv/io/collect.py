@@ -1,5 +1,6 @@
 """The long read: stream the selected entries of each process into one set of arrays."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -135,10 +136,12 @@ def count_selected(survey: Survey, process: Process) -> int:
 
 
 def _product(chunk: Chunk, rows: Array, formulas: tuple[str, ...], constant: float) -> Array:
-    weight = np.full(len(rows), constant)
+    weight = np.broadcast_to(np.float64(constant), len(rows))  # takes no memory
+    if not formulas and math.isfinite(constant):
+        return weight
     with np.errstate(over="ignore", invalid="ignore"):
         for formula in formulas:
-            weight *= chunk.present("weight", formula, rows)
+            weight = weight * chunk.present("weight", formula, rows)
     bad = np.flatnonzero(~np.isfinite(weight))
     if len(bad):
         raise RootCVError(

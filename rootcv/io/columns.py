@@ -16,7 +16,9 @@ from .tree import Tree
 
 Rows: TypeAlias = Array | slice  # sorted and distinct
 
-_BLOCK = 8192  # rows transposed together, few enough to stay in the cache
+# Values transposed together: few enough for the cache, and enough that this thread seldom has to
+# take the GIL from those that unpack.
+_BLOCK = 1 << 18
 _ALL = slice(None)
 
 
@@ -68,11 +70,12 @@ class Chunk:
     def fill(self, X: Array, recipe: Recipe, rows: Rows) -> None:
         """Write the variables of `rows` into the float32 matrix `X`, sentinels as NaN."""
         columns = [self.values(formula, rows) for formula in recipe.variables]
+        step = max(_BLOCK // len(columns), 4096)
         with np.errstate(over="ignore"):  # too large for float32 is infinite, and counted as such
-            for start in range(0, len(X), _BLOCK):
-                block = X[start : start + _BLOCK]
+            for start in range(0, len(X), step):
+                block = X[start : start + step]
                 for out, formula, values in zip(block.T, recipe.variables, columns, strict=True):
-                    out[:] = values[start : start + _BLOCK]
+                    out[:] = values[start : start + step]
                     for sentinel in recipe.missing.get(formula, ()):
                         out[out == np.float32(sentinel)] = np.nan
 

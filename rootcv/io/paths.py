@@ -4,9 +4,10 @@ import glob
 import hashlib
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
@@ -14,6 +15,9 @@ from urllib.request import url2pathname
 import fsspec
 
 from ..errors import RootCVError, suggest
+
+# What comes along with a name from a list of files, a web page or a file manager.
+_PASTED = " \t\r\n\u00a0\u200b\u202a\u202c\ufeff\"'“”‘’"
 
 
 @dataclass(frozen=True)
@@ -42,10 +46,17 @@ def without_secrets(path: str) -> str:
 
 def split_tree(text: str) -> tuple[str, str | None]:
     """The file and tree of "file.root:tree". Colons inside a path stay where they are."""
+    if not os.path.lexists(text):
+        text = text.strip(_PASTED)
     if is_url(text):
         # Ports and access tokens have colons too, so here the file must end in .root.
         url = re.fullmatch(r"(.+://.*/.*\.root(?:\.\d+)?):([^:?]*)", text)
         return (url[1], url[2] or None) if url else (text, None)
+    if not _matches(text) and (chain := re.fullmatch(r"(.+\.root)(?:\??#|/)([^*?]+)", text)):
+        # As TChain::Add takes it, unless the first part is a directory.
+        files = _matches(chain[1])
+        if files and not any(path.is_dir() for path in files):
+            return chain[1], chain[2]
     drive, rest = os.path.splitdrive(text)
     file, colon, tree = rest.rpartition(":")
     if not colon or tree.endswith(".root") or _matches(text):
@@ -53,8 +64,12 @@ def split_tree(text: str) -> tuple[str, str | None]:
     return drive + file, tree or None
 
 
+def resolved(file: str) -> str:
+    return file if is_url(file) else str(Path(file).resolve())
+
+
 def expand(pattern: str) -> list[str]:
-    """The resolved files that a path or glob stands for: at least one, in sorted order."""
+    """The files that a path or glob stands for: at least one, in sorted order."""
     if pattern.startswith("file://"):
         pattern = url2pathname(urlsplit(pattern).path)
     elif is_url(pattern):
@@ -64,12 +79,38 @@ def expand(pattern: str) -> list[str]:
         if path.is_dir():
             raise RootCVError(f"{path} is a directory. For its files, use {path / '*.root'}.")
     if paths:
-        return [str(path.resolve()) for path in paths]
+        return [str(path.absolute()) for path in paths]
     wanted = _home(pattern)
     fault = "No file matches" if glob.has_magic(pattern) else "There is no file"
     nearby = sorted(path.name for path in _matches(f"{glob.escape(str(wanted.parent))}/*.root"))
     hint = f" {suggest(wanted.name, nearby)}" if nearby else ""
     raise RootCVError(f"{fault} {wanted.absolute()}.{hint}")
+
+
+def pair_by_name(files: list[str], friends: list[str]) -> list[int] | None:
+    """Each file's place in `friends`, if both lists vary in the same parts of their names.
+
+    Sorting does not do it: 1.root comes before 10.root, but 1_sf.root after 10_sf.root.
+    """
+    ours, theirs = _varying_parts(files), _varying_parts(friends)
+    places = {parts: place for place, parts in enumerate(theirs)}
+    if len(places) < len(friends) or places.keys() != set(ours):
+        return None
+    return [places[parts] for parts in ours]
+
+
+def _varying_parts(files: list[str]) -> list[tuple[str, ...]]:
+    """The components of each path, without the beginnings and ends that all paths share."""
+    columns = []
+    for names in zip_longest(*(Path(file).parts[::-1] for file in files), fillvalue=""):
+        start = _shared_length(names)
+        end = _shared_length([name[start:][::-1] for name in names])
+        columns.append([name[start : len(name) - end] for name in names])
+    return [tuple(filter(None, parts)) for parts in zip(*columns, strict=True)]
+
+
+def _shared_length(names: Sequence[str]) -> int:
+    return len(os.path.commonprefix(names))  # noqa: RUF071 (characters are meant)
 
 
 def _remote_matches(url: str) -> list[str]:
@@ -99,10 +140,13 @@ def reading(what: object) -> Iterator[None]:
 
 def _matches(pattern: str) -> list[Path]:
     path = _home(pattern)
-    if os.path.lexists(path):  # a file called c[1].root is not a pattern
-        return [path]
+    for name in (Path(pattern), path):
+        if os.path.lexists(name):  # a file called c[1].root is not a pattern
+            return [name]
     return sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207 (may be absolute)
 
 
 def _home(pattern: str) -> Path:
+    """With ~ and environment variables filled in, as ROOT does."""
+    pattern = os.path.expandvars(re.sub(r"\$\((\w+)\)", r"${\1}", pattern))
     return Path(os.path.expanduser(pattern))  # noqa: PTH111 (pathlib raises on an unknown user)

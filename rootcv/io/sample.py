@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from ..atomic import PathLike
 from ..errors import RootCVError, real_number
-from .paths import Location, expand, split_tree
+from .paths import Location, expand, pair_by_name, resolved, split_tree
 
 
 @dataclass(frozen=True)
@@ -55,28 +55,36 @@ class Sample:
 
     def locate(self) -> list[Location]:
         """Each file, with the tree named for it. Globs are expanded in sorted order."""
+        found = self._files_and_trees()
+        friends: list[list[tuple[str | None, Location]]] = [[] for _ in found]
+        named = isinstance(self.friends, Mapping)
+        for prefix, friend in self.friends.items() if named else ((None, f) for f in self.friends):
+            theirs = friend._files_and_trees()
+            if len(theirs) != len(found):
+                raise RootCVError(
+                    f"The friend {', '.join(friend.files)} has {len(theirs)} files, but "
+                    f"{', '.join(_listed(self.files))} has {len(found)}. Each file needs one. "
+                    "For one friend in several files, use a glob or friends=Sample([...])."
+                )
+            # Two lists that were written out in full are in the order that was meant.
+            if len(found) > min(len(_listed(self.files)), len(friend.files)):
+                order = pair_by_name(*([path for path, _ in side] for side in (found, theirs)))
+                theirs = [theirs[place] for place in order] if order else theirs
+            for of_file, (path, tree) in zip(friends, theirs, strict=True):
+                of_file.append((prefix, Location(resolved(path), tree)))
+        return [
+            Location(resolved(path), tree, tuple(of_file), self.aliases or {})
+            for (path, tree), of_file in zip(found, friends, strict=True)
+        ]
+
+    def _files_and_trees(self) -> list[tuple[str, str | None]]:
         found = []
         for text in _listed(self.files):
             pattern, tree = split_tree(text)
             if tree and self.tree and tree != self.tree:
                 raise RootCVError(f"{text!r} names the tree {tree!r}, but tree={self.tree!r}.")
             found += [(path, tree or self.tree) for path in expand(pattern)]
-        friends: list[list[tuple[str | None, Location]]] = [[] for _ in found]
-        named = isinstance(self.friends, Mapping)
-        for prefix, friend in self.friends.items() if named else ((None, f) for f in self.friends):
-            theirs = friend.locate()
-            if len(theirs) != len(found):
-                raise RootCVError(
-                    f"The friend {', '.join(friend.files)} has {len(theirs)} files, but "
-                    f"{', '.join(_listed(self.files))} has {len(found)}. They are paired in order. "
-                    "For one friend in several files, use a glob or friends=Sample([...])."
-                )
-            for of_file, location in zip(friends, theirs, strict=True):
-                of_file.append((prefix, location))
-        return [
-            Location(path, tree, tuple(of_file), self.aliases or {})
-            for (path, tree), of_file in zip(found, friends, strict=True)
-        ]
+        return found
 
 
 Samples: TypeAlias = Sample | PathLike | Iterable[Sample | PathLike]

@@ -57,6 +57,7 @@ class Survey(ExitStack):
         self._index: dict[object, int] = {}
         self._uses: dict[int, dict[Process, _Use]] = {}
         self._room = _KEPT_BRANCHES
+        self._told_of_friends = False  # once is enough for a thousand files
         self._event_numbers: list[tuple[Source, list[str]]] = []
         self._aliases: list[dict[str, str]] = []
 
@@ -129,6 +130,9 @@ class Survey(ExitStack):
         used = (tree.formula(text).aliases for text in replayed)
         self._aliases.append({name: text for aliases in used for name, text in aliases.items()})
         self.friends |= dict.fromkeys(_sources(tree)[1:])
+        if tree.unread_friends and not self._told_of_friends:
+            self._told_of_friends = True
+            self.notes.append(tree.unread_friends)
         file = self._index.setdefault(tree.identity, len(self.sources))
         if file == len(self.sources):
             self.sources.append(tree.source)

@@ -12,12 +12,14 @@ import numpy as np
 import uproot
 from joblib import cpu_count
 
-from ..errors import RootCVError, RootCVWarning
+from ..errors import RootCVError, RootCVWarning, suggest
 from ..events import is_event_number
-from ..formula.binding import Formula, bind
+from ..formula.binding import bind
+from ..formula.terms import Formula
 from ..provenance import Recipe, Source
 from .branches import Branch, Catalogue, Leaf
 from .files import find_tree, open_file, trees_in
+from .links import index_keys, saved_friends
 from .paths import Location, reading, without_secrets
 
 CHUNK_ENTRIES = 200_000
@@ -27,7 +29,7 @@ _THREADS = min(cpu_count(), 8)
 class Tree:
     """An open tree. A name is looked for in the tree, then in its friends, then among aliases."""
 
-    def __init__(self, stored: Any, source: Source, file_size: int) -> None:
+    def __init__(self, stored: Any, source: Source, path: str, file_size: int) -> None:
         self.source = source
         self.identity = (source.uuid, file_size, source.tree)  # shared by links and copies
         classic = isinstance(stored, uproot.TTree)
@@ -36,6 +38,8 @@ class Tree:
         self._catalogue = Catalogue(stored, source)
         self.branches = self._catalogue.branches
         self.friends: list[tuple[str, Tree]] = []
+        self._stored = stored
+        self._saved_friends = saved_friends(stored, path, source.tree)
         self._given: dict[str, str] = {}
         self._varying: dict[str, tuple[str, ...]] = {}
         self._formulas: dict[str, Formula] = {}
@@ -49,7 +53,7 @@ class Tree:
                 f"The friend {friend} has {friend.source.entries} entries, "
                 f"but {self} has {self.source.entries}."
             )
-        self.friends.append((prefix or friend.source.tree.split("/")[-1].split(";")[0], friend))
+        self.friends.append((prefix or _bare(friend.source.tree), friend))
         self.branches = self.branches | friend.branches
         self.aliases = friend.aliases | self.aliases
 
@@ -58,6 +62,22 @@ class Tree:
         sole = {name: texts[0] for name, texts in varying.items() if len(texts) == 1}
         self.aliases = sole | self.aliases | given
         self._given, self._varying = given, varying
+
+    @property
+    def unread_friends(self) -> str:
+        """A sentence on the friends that are saved in the tree but were not given, if any."""
+        given = {_bare(friend.source.tree) for _, friend in self.friends}
+        unread = [
+            f"{without_secrets(file) or self.source.path}:{tree}"
+            for file, tree in self._saved_friends
+            if _bare(tree) not in given
+        ]
+        if not unread:
+            return ""
+        return (
+            f"{self} was saved with friends, whose branches (an event number too) are seen only "
+            f"if you give Sample(..., friends={unread})."
+        )
 
     @cached_property
     def names(self) -> Collection[str]:
@@ -83,14 +103,27 @@ class Tree:
         members = [other for other in self.names if other.startswith(f"{name}.")]
         members += [] if leaf.empty is None else [f"{name}.{f}" for f in leaf.empty.fields]
         hint = f". Name a member, such as {members[0]!r}" if members else ""
-        return f"holds {leaf.branch.stored.typename}, not one number per event{hint}"
+        kind = leaf.branch.stored.typename
+        kind = "objects" if members and leaf.empty is None else kind  # else named by its counter
+        return f"holds {kind}, not one number per event{hint}"
+
+    def type_name(self, name: str) -> str:
+        found = self._find(name)
+        return found[0].branch.stored.typename if len(found) == 1 and not found[0].members else ""
+
+    def holds_text(self, name: str) -> bool:
+        return [leaf.element for leaf in self._find(name)] == ["string"]
 
     def dimensions(self, name: str) -> int:
-        return self.leaf(name).dimensions or 0
+        return self.empty(name).ndim - 1
 
     def advice(self, name: str) -> str | None:
         if name not in self._varying:
-            return None
+            return (
+                f"{suggest(name, self.names)} {self.unread_friends}"
+                if self.unread_friends
+                else None
+            )
         return (
             f"In training it was an alias for {' or '.join(map(repr, self._varying[name]))}, "
             "by sample. Choose with Sample(..., aliases=...)."
@@ -103,7 +136,14 @@ class Tree:
     def formula(self, text: str) -> Formula:
         """`text` bound to this tree's names. Reads no entries."""
         if text not in self._formulas:
-            self._formulas[text] = formula = bind(text, self)
+            formula = bind(text, self)
+            stored = sorted(formula.aliases.keys() - self._given.keys())
+            if stored and self.unread_friends:
+                raise RootCVError(
+                    f"{stored[0]!r} is an alias in {self}, but ROOT would prefer a friend's branch "
+                    f"of that name. {self.unread_friends} Or repeat the alias in aliases=."
+                )
+            self._formulas[text] = formula
             hidden = [
                 f"{self} has a branch {name!r}, which is used in place of the alias "
                 f"{name} = {self._given[name]}."
@@ -126,7 +166,7 @@ class Tree:
     def chunks(self, names: Collection[str]) -> Iterator[tuple[range, dict[str, Any]]]:
         """Consecutive ranges of entries, each with the awkward arrays of the named branches."""
         leaves = {name: self.leaf(name) for name in sorted(names)}
-        twins = self._shared_event_numbers({leaf.branch.source for leaf in leaves.values()})
+        twins = self._keys_of_friends({leaf.branch.source for leaf in leaves.values()})
         wanted = [*leaves.values(), *(leaf for pair in twins for leaf in pair)]
         branches = list(dict.fromkeys(leaf.branch for leaf in wanted))
         spans = _spans(self.source.entries, branches)
@@ -142,20 +182,33 @@ class Tree:
                 yield span, {name: leaf.of(arrays[leaf.branch]) for name, leaf in leaves.items()}
 
     def _find(self, name: str) -> list[Leaf]:
-        found = self._catalogue.find(name)
+        own = self._catalogue.find
+        found = own(name) or own(name.removeprefix(f"{_bare(self.source.tree)}."))
         for prefix, friend in self.friends:
             found = found or friend._find(name) or friend._find(name.removeprefix(f"{prefix}."))
         return found
 
-    def _shared_event_numbers(self, used: set[Source]) -> list[tuple[Leaf, Leaf]]:
-        """Event numbers that the tree and a friend in use both have, and so must agree on."""
-        return [
-            (self.leaf(name), friend.leaf(name))
-            for _, friend in self.friends
-            if friend.source in used
-            for name in friend.event_numbers
-            if name in self.event_numbers and self._catalogue.find(name)
-        ]
+    def _keys_of_friends(self, used: set[Source]) -> list[tuple[Leaf, Leaf]]:
+        """The branches on which the tree and a friend in use must agree, entry by entry.
+
+        These are the event numbers that both have, and the keys of the friend's index.
+        """
+        pairs = []
+        for _, friend in self.friends:
+            if friend.source not in used:
+                continue
+            with reading(friend):
+                keys = [friend.formula(key).branches for key in index_keys(friend._stored)]
+            for name in sorted(set(friend.event_numbers).union(*keys)):
+                leaves = [*self._catalogue.find(name)[:1], friend.leaf(name)]
+                if [leaf.dimensions for leaf in leaves] == [0, 0]:
+                    pairs.append((leaves[0], leaves[1]))
+        return pairs
+
+
+def _bare(tree: str) -> str:
+    """A tree's name without its directory and cycle."""
+    return tree.rpartition("/")[2].partition(";")[0]
 
 
 def _spans(entries: int, branches: list[Branch]) -> list[range]:
@@ -182,7 +235,8 @@ def _require_same_events(span: range, pair: tuple[Leaf, Leaf], arrays: dict[Bran
         tree, friend, row = pair[0].branch, pair[1].branch, differ[0]
         raise RootCVError(
             f"The friend {friend.source} is not in step with {tree.source}: at entry {span[row]}, "
-            f"{friend.name!r} is {theirs[row]} in the friend and {ours[row]} in the tree."
+            f"{friend.name!r} is {theirs[row]} in the friend and {ours[row]} in the tree. "
+            "Friends are matched by entry number, not through an index."
         )
 
 
@@ -197,7 +251,7 @@ def open_tree(location: Location, recipe: Recipe | None = None) -> Iterator[Tree
             source = Source(
                 without_secrets(location.path), name, str(file.uuid), int(stored.num_entries)
             )
-            tree = Tree(stored, source, file.source.num_bytes)
+            tree = Tree(stored, source, location.path, file.source.num_bytes)
         for prefix, friend in location.friends:
             tree.add_friend(prefix, stack.enter_context(open_tree(friend)))
         recipe = recipe or Recipe(())
