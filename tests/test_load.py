@@ -221,3 +221,10 @@ for name, tree_weight in (("s1", 1), ("s2", 0.5), ("b", 1)):
     ours = np.transpose([np.bincount(data.file), np.bincount(data.file, data.weight)])
     np.testing.assert_allclose(ours.ravel(), np.array(printed.split(), float), rtol=1e-5)
     np.testing.assert_array_equal(data.X[:, 0], data.entry)
+
+
+def test_numpys_choice_of_pages_is_left_as_it_was(files):
+    switch = np._core.multiarray._set_madvise_hugepage
+    before = switch(True)
+    load(*files[:2], "x")
+    assert switch(before)

@@ -174,9 +174,11 @@ class Tree:
         with ThreadPoolExecutor(_THREADS) as threads:
             coming = [threads.submit(next, stream, None) for stream in streams]
             for span in spans:
-                arrays = {b: read.result() for b, read in zip(branches, coming, strict=True)}
-                # The next chunk is unpacked while the caller works on this one.
-                coming = [threads.submit(next, stream, None) for stream in streams]
+                arrays = {}
+                for k, branch in enumerate(branches):
+                    arrays[branch] = coming[k].result()
+                    # Asked for at once, so that no thread waits for the last branch or the caller.
+                    coming[k] = threads.submit(next, streams[k], None)
                 for pair in twins:
                     _require_same_events(span, pair, arrays)
                 yield span, {name: leaf.of(arrays[leaf.branch]) for name, leaf in leaves.items()}
