@@ -1,9 +1,10 @@
 """Running folds side by side, on threads or on the joblib back end that the user has chosen."""
 
+import multiprocessing
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from multiprocessing.pool import ThreadPool
@@ -170,7 +171,14 @@ def _on_threads(calls: list[Any], width: int) -> Iterator[Any]:
             return None, error
 
     with ThreadPool(width) as pool:
-        for result, error in pool.imap_unordered(attempt, calls):
+        outcomes = pool.imap_unordered(attempt, calls)
+        for _ in calls:
+            outcome = None
+            while outcome is None:
+                # An endless wait would miss a Ctrl-C that came just before it, or on Windows.
+                with suppress(multiprocessing.TimeoutError):
+                    outcome = outcomes.next(timeout=0.1)
+            result, error = outcome
             if error is not None:
                 raise error
             yield result
