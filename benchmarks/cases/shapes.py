@@ -1,16 +1,20 @@
 """Cross-validation of the BDT on toy data of many shapes, against XGBoost and LightGBM."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import asdict, replace
 from statistics import geometric_mean
 
 import numpy as np
 
+import rootcv
+from benchmarks import ours
 from benchmarks.cases.cross_validation import against_boosters
 from benchmarks.datasets import toy
+from benchmarks.peers import boosters
 from benchmarks.peers.boosters import Forest
 from benchmarks.registry import Bench, case
-from benchmarks.rows import Measurement, Row, faster_by
+from benchmarks.rows import Measurement, Row, faster_by, roc_keeps_up
+from benchmarks.timing import race
 
 
 @case
@@ -40,6 +44,28 @@ def shapes(bench: Bench) -> Iterator[Row]:
         [Measurement("faster peer", geometric_mean(ratios), "×")],
         [faster_by(3)],
     )
+
+
+@case
+def wide_samples(bench: Bench) -> Iterator[Row]:
+    """The 200-variable shape on eight samples, since chance moves each side's ROC integral."""
+    forest, folds = Forest(50, max_depth=6, learning_rate=0.1), rootcv.Folds.stratified(5)
+    runs = []
+    for seed in range(8):
+        data = toy(20_000, 200, seed=seed)
+        rivals = boosters.contenders(forest, data, folds.assign(data), boosters.LAYOUTS[:1])
+        own = ours.cross_validation(rootcv.BDT(**asdict(forest)), data, folds)
+        runs.append(race([own, *rivals], 1))
+    costs, rocs = np.array([[(side.cost, side.roc) for side in run] for run in runs]).T
+    notes = [
+        "",
+        *(f"rootcv's differs by ± {np.std(rocs[0] - roc, ddof=1):.4f}" for roc in rocs[1:]),
+    ]
+    measured, *peers = (
+        Measurement(side.name, cost.mean(), roc=roc.mean(), note=note)
+        for side, cost, roc, note in zip(runs[0], costs, rocs, notes, strict=True)
+    )
+    yield Row("Toy 20k × 200, mean of eight samples", measured, peers, [roc_keeps_up()])
 
 
 @case
