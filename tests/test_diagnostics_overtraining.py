@@ -8,8 +8,8 @@ from sklearn.linear_model import LogisticRegression
 from studies import gaussians, rescaled
 
 from rootcv import BDT, RootCVError, cross_validate
-from rootcv.diagnostics.counting import Rows
 from rootcv.diagnostics.kolmogorov import ks_test
+from rootcv.metrics.counting import Rows
 
 
 def rows(weight, groups=None):

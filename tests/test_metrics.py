@@ -162,10 +162,6 @@ def test_effective_events():
     assert metrics.effective_events([2, -1, 3]) == pytest.approx(16 / 14)
     assert metrics.effective_events([1e-200] * 5) == 5
     assert metrics.effective_events([]) == 0
-    y, score, weight = toy(4, ties=True)
-    ranking = metrics.Ranking(y, score, weight)
-    expected = [metrics.effective_events(weight[(y == 0) & (score >= c)]) for c in ranking.cuts]
-    assert ranking.effective_background() == pytest.approx([0, *expected])
 
 
 @given(seeds, st.booleans())

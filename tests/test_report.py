@@ -118,7 +118,7 @@ def test_the_report_is_self_contained_with_verdicts_first(cv, tmp_path):
     top = report.texts[: report.texts.index("test mean")]
     found = [cv.overtraining(), cv.sculpting("<i>mass"), cv.cut_scan(), cv.importance()]
     assert {one.verdict for one in found} <= set(top)
-    assert top.count("Needs attention") == sum(one.flagged for one in found) > 0
+    assert top.count("Flagged") == sum(one.flagged for one in found) > 0
     assert "Sculpting of run" in top and "This section is missing." in "".join(top)
 
 

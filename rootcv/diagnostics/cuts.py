@@ -8,9 +8,9 @@ import numpy as np
 from ..arrays import Array
 from ..errors import RootCVError, real_number
 from ..metrics import Ranking, discovery, standard_error
+from ..metrics.counting import Histogram, Rows
 from ..tuning.merit import BestCut, resolve_fom
 from ..validation.result import CVResult
-from .counting import Histogram, Rows
 from .diagnostic import Diagnostic, Table, round_cut
 from .scan import Scan, counted, uneven_folds
 
@@ -79,7 +79,7 @@ class CutScan(Diagnostic):
     @property
     def verdict(self) -> str:
         best = self.best
-        quoted = f"{self.significance:.4g} ± {self.significance_error:.2g}"
+        quoted = f"{self.significance:.4g} ± {self.significance_error:#.2g}".rstrip(".")
         if math.isnan(self.significance):
             quoted = "undefined, since no positive background passes"
         verdict = (

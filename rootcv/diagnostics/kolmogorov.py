@@ -8,7 +8,7 @@ from scipy.special import kolmogorov
 
 from ..arrays import Array
 from ..metrics import Ranking
-from .counting import Rows
+from ..metrics.counting import Rows
 
 
 class KSTest(NamedTuple):

@@ -9,9 +9,9 @@ from scipy.special import ndtr
 from ..arrays import Array
 from ..errors import whole_number
 from ..metrics import Metric
+from ..metrics.counting import Histogram, Rows
 from ..metrics.density import bin_edges
 from ..validation.result import CVResult
-from .counting import Histogram, Rows
 from .diagnostic import LEVEL, Diagnostic, Table, p_clause, p_text
 from .kolmogorov import ks_test
 

@@ -13,6 +13,7 @@ from ..errors import RootCVError, suggest
 from ..metrics import Metric, Ranking, standard_error
 from ..metrics.definitions import Definition, standard
 from ..metrics.influence import Draws
+from ..metrics.scales import for_pooling
 from .diagnostic import LEVEL
 
 # A smaller difference is rounding in the sums of weights.
@@ -88,12 +89,15 @@ def measured_alike(
     parts = [np.arange(len(data))] if pooled else fold_rows(fold)
     found = []
     for metric, how, scores in sides:
+        if pooled:
+            scores = for_pooling(data.y, scores, data.weight, fold, data.groups)
         influence = np.zeros(len(data))
         for rows in parts:
             ranking = Ranking(data.y[rows], scores[rows], data.weight[rows])
             draws = Draws(ranking, None if data.groups is None else data.groups[rows])
             influence[rows[ranking.order]] = draws.influence(how.response(draws)) / len(parts)
-        found.append(Measured(metric.pooled if pooled else metric.mean, metric.per_fold, influence))
+        value = how.value(ranking) if pooled else metric.mean
+        found.append(Measured(value, metric.per_fold, influence))
     return found
 
 

@@ -3,17 +3,13 @@
 import math
 
 import numpy as np
-from scipy.special import chdtrc
 
 from ..arrays import Array
 from ..dataset import Dataset
 from ..metrics import Ranking
+from ..metrics.counting import Rows, effective
 from ..metrics.discovery import MIN_BACKGROUND, Formula
-from .counting import Rows, effective, ratio
-
-# Folds differ in scale if their efficiencies scatter significantly, and by a tenth or more.
-_UNEVEN_LEVEL = 1e-3
-_UNEVEN_SPREAD = 0.1
+from ..metrics.scales import uneven_shares
 
 
 class Scan:
@@ -82,23 +78,11 @@ def counted(
 
 def uneven_folds(data: Dataset, fold: Array, scores: Array) -> str:
     """A warning if one cut keeps very different shares of the folds' signal; else empty."""
-    signal, k = data.y == 1, int(fold.max()) + 1
-    rows = Rows.of(data, signal)
-    # Scales may agree in the middle, so the cut is a tight one.
-    cut = np.quantile(scores[signal], 0.7, weights=np.abs(rows.weight), method="inverted_cdf")
-    shares, errors = rows.efficiency(scores[signal] >= cut, fold[signal], k)
-    totals, covariance = rows.binned(fold[signal], k)
-    mean = float(np.average(shares, weights=totals))
-    # A fold that keeps nothing measures no error of its own.
-    expected = mean * (1 - mean) / effective(totals, covariance.diagonal())
-    variances = np.maximum(np.square(errors), expected)
-    chi2 = np.nansum(ratio(np.square(shares - mean), variances))
-    if np.ptp(shares) < 1e-9 or chdtrc(k - 1, chi2) > _UNEVEN_LEVEL:
-        return ""
-    if shares.var() - variances.mean() < (_UNEVEN_SPREAD * mean) ** 2:
+    shares = uneven_shares(data.y, scores, data.weight, fold, data.groups)
+    if shares is None:
         return ""
     return (
-        f"The folds' scores differ in scale: one cut keeps from {shares.min():.0%} to "
-        f"{shares.max():.0%} of their signal, which lowers every figure that pools the folds. "
+        f"The folds' scores differ in scale: one cut keeps from {shares[0]:.0%} to "
+        f"{shares[1]:.0%} of their signal, which lowers every figure with one cut for all. "
         "To cut at one value, train all folds with the same parameters."
     )

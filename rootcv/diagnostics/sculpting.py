@@ -11,8 +11,8 @@ from ..arrays import Array
 from ..dataset import Dataset
 from ..errors import RootCVError, suggest, whole_number
 from ..metrics import Ranking, inputs
+from ..metrics.counting import Histogram, Rows, bin_of
 from ..validation.result import CVResult
-from .counting import Histogram, Rows, bin_of
 from .diagnostic import LEVEL, Diagnostic, Table, p_clause, p_text, round_cut
 
 # The χ² test wants this many effective events in each bin, on either side of the cut.

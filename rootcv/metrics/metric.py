@@ -18,7 +18,8 @@ class Metric:
     per_fold
         The value in each fold.
     mean
-        The mean over folds, or `pooled` if the folds are too small for this metric.
+        The mean over folds. If they are too small for this metric, the value on all their events,
+        which is `pooled` unless their scores first had to be put on one scale.
     std
         The spread over folds (divided by k − 1).
     error

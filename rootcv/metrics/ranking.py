@@ -75,14 +75,6 @@ class Ranking:
         total.cumsum(out=total)
         return total if self._edges is None else total.take(self._edges)
 
-    def effective_background(self) -> Array:
-        """The effective number of background rows behind each entry of `background`."""
-        squares = self._running_sum(
-            np.square(self.sorted_weights() / self.background_total), ~self.is_signal
-        )
-        passing = np.square(np.maximum(self.background, 0))
-        return np.divide(passing, squares, out=np.zeros_like(passing), where=squares > 0)
-
     def roc_integral(self) -> float:
         """The area under the curve; a tie counts half."""
         return 0.5 * dot(steps(self.background), self.signal[1:] + self.signal[:-1])

@@ -13,6 +13,7 @@ from .definitions import Definition, FoldSize
 from .influence import Draws
 from .metric import Metric
 from .ranking import Ranking
+from .scales import for_pooling
 
 # With fewer effective events of a class, a fold cannot estimate its own variance.
 _FEWEST_FOR_VARIANCE = 5
@@ -92,7 +93,7 @@ class _FoldedEvents:
         last = int(folds.max(initial=0))
         if not 0 < last < count:
             raise RootCVError(f"fold must number two or more folds from 0, but ends at {last}.")
-        folds = folds.astype(np.min_scalar_type(last))  # numpy sorts small integers by radix
+        self.fold = folds = folds.astype(np.min_scalar_type(last))  # numpy sorts these by radix
         self.rows = np.split(np.argsort(folds, kind="stable"), np.bincount(folds).cumsum()[:-1])
 
     def rankings(self) -> Iterator[tuple[Ranking, Array | None]]:
@@ -107,6 +108,13 @@ class _FoldedEvents:
 
     def pooled(self) -> Draws:
         return Draws(Ranking(self.is_signal, self.score, self.weight), self.groups)
+
+    def aligned(self) -> Draws | None:
+        """All events on one scale, if the folds' scales differ."""
+        score = for_pooling(self.is_signal, self.score, self.weight, self.fold, self.groups)
+        if score is self.score:
+            return None
+        return Draws(Ranking(self.is_signal, score, self.weight), self.groups)
 
 
 def _summarise(
@@ -131,15 +139,18 @@ def _summarise(
         {name: metrics[name] for name in metrics if by_fold and not objections[name]}, events
     )
 
+    aligned = events.aligned() if any(objections.values()) else None
     summary = {}
     for name, metric in metrics.items():
         values = np.array([measured[name] for measured in per_fold], np.float64)
         mean, std, note = float(values.mean()), float(values.std(ddof=1)), ""
-        variance = variances[name] if name in variances else whole.variance(metric.response(whole))
+        draws = aligned if aligned and objections[name] else whole
+        variance = variances[name] if name in variances else draws.variance(metric.response(draws))
         bias = metric.bias(size, pooled[name])
         if objections[name]:
-            mean, note = pooled[name], _note(size, objections[name], training)
-            bias = metric.bias(total, pooled[name])
+            mean, note = metric.value(draws.ranking), _note(size, objections[name], training)
+            note += " The folds' scores were first put on one scale." if aligned else ""
+            bias = metric.bias(total, mean)
         elif not by_fold and not training:
             # Tiny folds compare few pairs, so their mean is noisier than the pooled value.
             variance = max(variance, std**2 / folds)

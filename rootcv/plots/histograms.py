@@ -8,8 +8,8 @@ from matplotlib.colors import to_rgba
 
 from ..arrays import Array
 from ..dataset import Dataset
-from ..diagnostics.counting import Rows, effective
 from ..errors import whole_number
+from ..metrics.counting import Rows, effective
 from . import style
 
 _BLOCK = 1 << 16

@@ -10,12 +10,12 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.stats import rankdata
 
 from ..arrays import Array
 from ..diagnostics.paired import Difference, Measured, definition_of, fold_rows, measured_alike
 from ..diagnostics.scan import Scan, counted, uneven_folds
 from ..metrics import Metric, Ranking, definitions, discovery, standard_error
+from ..metrics.scales import on_one_scale
 from ..validation.result import CVResult
 from .bootstrap import bootstrap_errors
 from .inner import validating
@@ -86,8 +86,8 @@ def compare_held_out(
     """The figures, and notes on how they were read."""
     results = [tuned] if untuned is None else [tuned, untuned]
     scales = [uneven_folds(tuned.data, tuned.fold, tuned.scores)]
-    if scales[0] and isinstance(fom, SignalEfficiency | BackgroundEfficiency | BestCut):
-        results = [_on_one_scale(cv) for cv in results]
+    if scales[0] and isinstance(fom, BestCut):
+        results = [replace(cv, scores=on_one_scale(cv.scores, cv.fold)) for cv in results]
         scales.append(f"The held-out {fom.name} is not lowered: it gives each fold its own cut.")
     if isinstance(fom, Standard):
         sides = [(cv.metrics[fom.key], definition_of(fom.key, cv.threshold)) for cv in results]
@@ -112,14 +112,6 @@ def compare_held_out(
     )
     paired: dict[str, Any] = {"paired_error": gain.event_error, "p_value": gain.p_value}
     return replace(held_out, untuned=found.per_fold[1], difference=gain.value, **paired), notes
-
-
-def _on_one_scale(cv: CVResult) -> CVResult:
-    """Each score as its quantile within its fold, which needs no labels."""
-    quantiles = np.empty(len(cv.scores))
-    for rows in fold_rows(cv.fold):
-        quantiles[rows] = (rankdata(cv.scores[rows]) - 0.5) / len(rows)
-    return replace(cv, scores=quantiles)
 
 
 def _of_measured(measured: list[Measured], error: float, groups: Array | None) -> _Estimate:

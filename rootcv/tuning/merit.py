@@ -12,11 +12,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..arrays import Array
-from ..diagnostics.counting import Rows
 from ..diagnostics.paired import definition_of, direction
 from ..diagnostics.scan import Scan
 from ..errors import RootCVError, suggest
 from ..metrics import Ranking, discovery
+from ..metrics.counting import Rows
 
 
 class Scored(NamedTuple):

@@ -1,13 +1,15 @@
 """Weighted sums and their variances, with the rows of one event as one draw."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from ..arrays import Array
-from ..dataset import Dataset
+
+if TYPE_CHECKING:
+    from ..dataset import Dataset
 
 
 class Histogram(NamedTuple):
@@ -25,7 +27,7 @@ class Rows:
     groups: Array | None
 
     @classmethod
-    def of(cls, data: Dataset, rows: Array) -> "Rows":
+    def of(cls, data: "Dataset", rows: Array) -> "Rows":
         return cls(data.weight, data.groups)[rows]
 
     def __getitem__(self, rows: Array) -> "Rows":
