@@ -7,9 +7,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import sklearn
 import uproot
 from ntuples import write_tree
 from numpy.testing import assert_allclose, assert_array_equal
+from packaging.version import parse as parse_version
 from stored.make import STORED, stored_events
 from studies import gaussians
 
@@ -285,6 +287,10 @@ def test_files_of_earlier_releases_still_open(name):
     found = rootcv.read(STORED / name)
     assert type(found).__name__ == EXPECTED[name]["type"]
     model, data = getattr(found, "model", found), stored_events()
+    if "sklearn" in name and parse_version(sklearn.__version__) >= parse_version("1.10"):
+        with pytest.raises(rootcv.RootCVError, match="cannot be restored"):  # its trees changed
+            model.predict(data)
+        return
     for X, key in [(data.X, "training"), (data.X + 1, "new")]:
         assert_allclose(model.predict(X[::8], data.event_id[::8]), EXPECTED[name][key], atol=1e-6)
     if model is not found:

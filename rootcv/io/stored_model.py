@@ -103,7 +103,7 @@ def read_model(file: Any, record: Mapping[str, Any], path: Path | None) -> Model
     if "archives" in record:
         try:
             classifiers = _unpack_archives(record["archives"], tables, examples)
-        except (Unstorable, ImportError, AttributeError) as error:  # other libraries than then
+        except (Unstorable, ImportError, AttributeError, TypeError) as error:  # other libraries
             reason = f"The classifiers of {record['name']} cannot be restored: {_cause(error)}."
             advice = "The JSON record 'rootcv' in the file lists the libraries that wrote them."
             classifiers = _Absent(f"{reason} {advice}", folds.k)

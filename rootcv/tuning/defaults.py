@@ -77,6 +77,8 @@ def default_space(classifier: Any, variables: list[str]) -> dict[str, Any]:
             'space={"parameter": Range(0.1, 10, log=True), "other": ["a", "b"]}.'
         )
     space = dict(_SPACES[kind])
+    if kind == "LogisticRegression" and hasattr(last, "alpha") and isinstance(last.C, str):
+        space = {"alpha": space["C"]}  # scikit-learn 1.10 deprecates C for its inverse
     if kind == "BDT" and last.boost == "ada":
         space["learning_rate"] = Range(0.05, 1.0, log=True)
     if kind == "BDT" and not is_bdt(classifier):

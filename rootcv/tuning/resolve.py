@@ -108,4 +108,4 @@ def _try_extremes(classifier: Any, space: Space) -> None:
             try:
                 adapter.check_classifier(configured(classifier, params))
             except RootCVError as error:
-                raise RootCVError(f"The space of {axis.name!r} is not valid. {error}") from error
+                raise RootCVError(f"The space is not valid. {error}") from error
