@@ -1,13 +1,13 @@
 """Running folds side by side, on threads or on the joblib back end that the user has chosen."""
 
-import multiprocessing
+import math
 import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from multiprocessing.pool import ThreadPool
+from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -46,7 +46,7 @@ class _Turns:
 class _Run:
     """What the jobs of one call share."""
 
-    threads: int = 1
+    cores: float = 1  # per job
     tick: Callable[[], object] | None = None
     turns: _Turns | None = None
     # For jobs that joblib runs here after all, as it does on a cluster with one core left.
@@ -76,10 +76,15 @@ def report_step() -> None:
         run.tick()
 
 
-def fit_threads() -> int:
-    """How many threads one fit may use: its share inside a job, else all."""
+def fit_cores() -> float:
+    """The cores of one fit: its share inside a job, else all."""
     run = _current.get()
-    return run.threads if run else joblib.cpu_count()
+    return run.cores if run else joblib.cpu_count()
+
+
+def fit_threads() -> int:
+    """Enough threads to leave none of them idle, for kernels that give way while they wait."""
+    return math.ceil(fit_cores())
 
 
 def count_workers(n_jobs: int | None) -> int:
@@ -143,7 +148,7 @@ def run_jobs(
     shipped = tuple(_shipped(argument, client) for argument in shared)
     results: dict[int, T] = {}
     with _progress_bar(progress, label, unit, count * steps) as bar:
-        run = _Run(-(-workers // side_by_side), lambda: bar.update(1), turns, shared)
+        run = _Run(workers / side_by_side, lambda: bar.update(1), turns, shared)
         calls = [joblib.delayed(_job)(run, work, i, *shipped) for i in range(count)]
         if on_threads and backend.effective_n_jobs(side_by_side) > 1:
             finished = _on_threads(calls, side_by_side + spare)
@@ -161,27 +166,31 @@ def run_jobs(
 
 
 def _on_threads(calls: list[Any], width: int) -> Iterator[Any]:
-    """Results as they finish. joblib looks for them only every 10 ms, which short runs feel."""
+    """Results as they finish. joblib looks for them only every 10 ms, which short runs feel.
 
-    def attempt(call: Any) -> tuple[Any, BaseException | None]:
-        function, arguments, _ = call
-        try:
-            return function(*arguments), None
-        except BaseException as error:  # the pool passes on only an `Exception`
-            return None, error
+    The threads are daemons, unlike an executor's, so that none holds up the exit after Ctrl-C.
+    """
+    waiting, outcomes = iter(calls), SimpleQueue[tuple[Any, BaseException | None]]()
 
-    with ThreadPool(width) as pool:
-        outcomes = pool.imap_unordered(attempt, calls)
-        for _ in calls:
-            outcome = None
-            while outcome is None:
-                # An endless wait would miss a Ctrl-C that came just before it, or on Windows.
-                with suppress(multiprocessing.TimeoutError):
-                    outcome = outcomes.next(timeout=0.1)
-            result, error = outcome
-            if error is not None:
-                raise error
-            yield result
+    def serve() -> None:
+        for function, arguments, _ in waiting:
+            try:
+                outcomes.put((function(*arguments), None))
+            except BaseException as error:
+                outcomes.put((None, error))
+
+    for _ in range(width):
+        threading.Thread(target=serve, daemon=True).start()
+    for _ in calls:
+        outcome = None
+        while outcome is None:
+            # An endless wait would miss a Ctrl-C that came just before it, or on Windows.
+            with suppress(Empty):
+                outcome = outcomes.get(timeout=0.1)
+        result, failure = outcome
+        if failure is not None:
+            raise failure
+        yield result
 
 
 @contextmanager

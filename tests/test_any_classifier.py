@@ -188,6 +188,24 @@ def test_each_fold_keeps_to_one_thread():
     assert booster.model.classifiers[0].get_params()["nthread"] == 1
 
 
+@pytest.mark.parametrize(
+    "classifier", [XGBClassifier(n_estimators=10, subsample=0.7), ensemble.ExtraTreesClassifier(10)]
+)
+def test_spare_cores_go_to_the_fit_and_change_nothing(classifier, monkeypatch):
+    data, fit, threads = gaussians(3000), type(classifier).fit, []
+
+    def counting(self, X, y, sample_weight=None):
+        threads.append(self.n_jobs)
+        return fit(self, X, y, sample_weight=sample_weight)
+
+    expected = cross_validate(classifier, data, 2, n_jobs=1)
+    monkeypatch.setattr(type(classifier), "fit", counting)
+    found = cross_validate(classifier, data, 2, n_jobs=7)
+    assert threads == [3, 3]
+    assert_array_equal(found.scores, expected.scores)
+    assert found.model.classifiers[0].n_jobs == expected.model.classifiers[0].n_jobs
+
+
 def test_a_job_that_outlives_its_caller_leaves_blas_its_threads():
     with threadpool_limits(2), ThreadPoolExecutor(1) as worker:
         before, job = threadpool_info(), one_thread(PIPELINE)
@@ -218,10 +236,14 @@ def test_ctrl_c_ends_the_fits_of_other_libraries(endless, n_jobs):
 
     pipeline = make_pipeline(FunctionTransformer(interrupt), endless)
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    second_try = threading.Timer(60, os.kill, [os.getpid(), signal.SIGINT])  # to fail, not hang
+    second_try.start()
     try:
         with pytest.raises(KeyboardInterrupt):
             cross_validate(pipeline, gaussians(), 2, n_jobs=n_jobs)
+        assert second_try.is_alive()
     finally:
+        second_try.cancel()
         signal.signal(signal.SIGINT, handler)
     for thread in fitting:
         thread.join(30)

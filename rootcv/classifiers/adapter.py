@@ -14,7 +14,7 @@ from ..arrays import Array
 from ..bdt.estimator import BDT
 from ..errors import RootCVError
 from ..workers import check_interrupt
-from .threads import checking_each_round, interruptible, limited
+from .threads import checking_each_round, interruptible, limited, spare_cores
 
 # Scoring in pieces bounds the memory of kernel methods and lets Ctrl-C through.
 _EVENTS_PER_CALL = 1 << 18
@@ -143,12 +143,15 @@ def fit_and_score(
     else:
         rows = np.flatnonzero(weight)
         keywords = _weight_keywords(fitted, y[rows], weight[rows])
-
         prefix, last = final_step(fitted)
+        library = library_of(last)
 
         def work() -> Array:
             with _blaming(fitted, where), sklearn.config_context(enable_metadata_routing=False):
-                with checking_each_round(library_of(last), last, prefix) as checks:
+                with (
+                    spare_cores(library, last),
+                    checking_each_round(library, last, prefix) as checks,
+                ):
                     fitted.fit(X.take(rows, axis=0), y[rows].astype(np.int64), **keywords, **checks)
                 return score(fitted, X if scored is None else X.take(scored, axis=0))
 

@@ -1,4 +1,4 @@
-"""Keeping other libraries' fits to one core each, and stopping them on Ctrl-C."""
+"""Keeping other libraries' fits to their share of the cores, and stopping them on Ctrl-C."""
 
 import contextvars
 import ctypes
@@ -12,11 +12,13 @@ from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
-from ..workers import check_interrupt
+from ..workers import check_interrupt, fit_cores
 
 T = TypeVar("T")
 
 _POLL_SECONDS = 0.1
+_FORESTS = ("RandomForestClassifier", "ExtraTreesClassifier")
+_XGBOOST_HISTOGRAMS = {"booster": (None, "gbtree"), "tree_method": (None, "auto", "hist")}
 _blas = threading.Lock()
 
 
@@ -39,6 +41,25 @@ def limited() -> Iterator[None]:
             stack.enter_context(pools.select(user_api="blas").limit(limits=1))
         stack.enter_context(pools.select(user_api="openmp").limit(limits=1))
         yield
+
+
+@contextmanager
+def spare_cores(library: str, estimator: Any) -> Iterator[None]:
+    """Lends the fold's cores to a fit whose trees do not depend on the number of threads.
+
+    LightGBM is not one: all its fits in a process share one thread count.
+    """
+    settings = estimator.get_params()
+    forest = library == "sklearn" and type(estimator).__name__ in _FORESTS
+    histograms = library == "xgboost" and all(
+        settings.get(name) in plain for name, plain in _XGBOOST_HISTOGRAMS.items()
+    )
+    if fit_cores() < 2 or not (forest or histograms):
+        yield
+        return
+    estimator.set_params(n_jobs=int(fit_cores()))
+    yield
+    estimator.set_params(n_jobs=settings["n_jobs"])
 
 
 def interruptible(work: Callable[[], T], *, abort: bool) -> T:

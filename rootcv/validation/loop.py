@@ -46,7 +46,7 @@ class Study(Bulky):
         return cls(data, rule, fold, policy)
 
     def at_once(self, classifier: Any) -> int | None:
-        """The limit on folds in memory. Only the BDT can give one fold several cores."""
+        """The limit on folds in memory. Only the BDT can keep all cores busy on one."""
         return 1 if adapter.is_bdt(classifier) and self.data.X.size > _LARGE else None
 
 
