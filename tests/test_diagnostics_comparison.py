@@ -38,7 +38,7 @@ def test_a_lower_error_rate_is_better_and_small_folds_are_pooled(results):
     assert compare(results, metric="error_rate").ranking[-1] == "c"
     found = compare(results, metric="eff01")
     assert "pooled" in found.notes[0]
-    pooled = [results[name].metrics["eff01"].pooled for name in ("ab", "c")]
+    pooled = [results[name].metrics["eff01"].mean for name in ("ab", "c")]
     assert found.differences["ab", "c"].value == pytest.approx(pooled[0] - pooled[1])
 
 

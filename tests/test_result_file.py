@@ -102,7 +102,7 @@ print(json.dumps({
     depths = [params["max_depth"] for params in tuned.fold_params]
     assert_array_equal(np.transpose(found["folds"]), [roc.per_fold, depths])
     assert found["trials"] == [trial.value for trial in tuned.trials]
-    assert found["metrics"]["eff01"] == [cv.metrics["eff01"].pooled, True]
+    assert found["metrics"]["eff01"] == [cv.metrics["eff01"].mean, True]
     assert found["summary"] == str(tuned)
 
 

@@ -113,7 +113,7 @@ def test_scales_that_differ_are_not_held_against_the_tuning(fom):
     data = rescaled(gaussians(2000, shift=1.5), signal=0.01)
     space = {"C": rootcv.Range(1e-5, 1, log=True)}
     found = tune(START, data, space, fom=fom, trials=1, optimizer="Random")
-    one_cut = found.cv.metrics[fom].mean if fom == "eff01" else found.cut_scan().significance
+    one_cut = found.cv.metrics[fom].pooled if fom == "eff01" else found.cut_scan().significance
     assert found.held_out.mean > one_cut
     assert abs(found.held_out.difference) < 0.1 * found.held_out.mean
     assert any("its own cut" in note for note in found.notes)
