@@ -7,20 +7,6 @@ from ..arrays import Array
 from ..errors import RootCVError
 
 
-def _in_small_pages(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
-    """`np.empty` without the huge pages that numpy asks for.
-
-    A virtual machine hands free huge pages back to its host, and getting them again can take half
-    as long as unpacking the file. Where they are cheap, they save only a few per cent.
-    """
-    switch = getattr(np._core.multiarray, "_set_madvise_hugepage", bool)  # type: ignore[attr-defined]
-    before = switch(False)
-    try:
-        return np.empty(shape, dtype)
-    finally:
-        switch(before)
-
-
 class Buffer:
     """Grows by `realloc`, which remaps the pages of a large array and so copies nothing.
 
@@ -29,7 +15,7 @@ class Buffer:
 
     def __init__(self, what: str, dtype: DTypeLike, capacity: int, *width: int) -> None:
         self._what = what
-        self._array = _in_small_pages((capacity, *width), dtype)
+        self._array = np.empty((capacity, *width), dtype)
         self.size = 0
 
     @property
@@ -46,7 +32,7 @@ class Buffer:
     def append(self, values: Array) -> None:
         """Add `values`, widening the type if trees differ in it."""
         if not self.size and values.dtype != self._array.dtype:
-            self._array = _in_small_pages(self._array.shape, values.dtype)
+            self._array = np.empty(self._array.shape, values.dtype)
         elif len(values):
             self._array = self._array.astype(self._common_type(values), copy=False)
         self.extend(len(values))[:] = values
