@@ -116,4 +116,4 @@ def test_scales_that_differ_are_not_held_against_the_tuning(fom):
     one_cut = found.cv.metrics[fom].pooled if fom == "eff01" else found.cut_scan().significance
     assert found.held_out.mean > one_cut
     assert abs(found.held_out.difference) < 0.1 * found.held_out.mean
-    assert any("its own cut" in note for note in found.notes)
+    assert any(("one scale" if fom == "eff01" else "its own cut") in note for note in found.notes)
