@@ -86,9 +86,39 @@ def _list_cells(mask: Array, word: int, stop: int, sparse: bool, cells: Array) -
 
 
 @inlined
+def _is_unbroken(mask: Array, start: int, n_members: int) -> bool:
+    """Whether the members are the first cells from word `start` on, as in a root without a bag."""
+    for taken in range(0, n_members, 64):
+        if lowest_bit(~mask[start + taken // 64]) < min(n_members - taken, 64):
+            return False
+    return True
+
+
+@inlined
+def _add_cell(rows: Array, first: int, width: int, pairs: Array, cell: int, sums: Array) -> None:
+    pair = load2(pairs, 2 * np.int64(cell))
+    for j in range(GROUP):
+        if j < width:
+            at = np.int64(rows[np.uint64(cell), np.uint64(first + j)]) * (2 * GROUP) + 2 * j
+            store(sums, at, load2(sums, at) + pair)
+
+
+@inlined
 def _add_cells(
-    rows: Array, first: int, width: int, pairs: Array, cells: Array, count: int, sums: Array
+    rows: Array,
+    first: int,
+    width: int,
+    pairs: Array,
+    cells: Array,
+    run: int,
+    count: int,
+    sums: Array,
 ) -> None:
+    """Add `count` cells: from `run` on, or those listed if it is negative."""
+    if run >= 0:
+        for cell in range(run, run + count):
+            _add_cell(rows, first, width, pairs, cell, sums)
+        return
     uncached = rows.size > _CACHE_BYTES
     for i in range(count):
         if uncached:
@@ -97,12 +127,7 @@ def _add_cells(
             prefetch(rows, coming * rows.shape[1] + first)
             prefetch(rows, coming * rows.shape[1] + min(first + 63, rows.shape[1] - 1))
             prefetch(pairs, 2 * coming)
-        cell = cells[i]
-        pair = load2(pairs, 2 * np.int64(cell))
-        for j in range(GROUP):
-            if j < width:
-                at = np.int64(rows[cell, np.uint64(first + j)]) * (2 * GROUP) + 2 * j
-                store(sums, at, load2(sums, at) + pair)
+        _add_cell(rows, first, width, pairs, np.int64(cells[i]), sums)
 
 
 @kernel
@@ -119,18 +144,25 @@ def fill_histogram(
 ) -> None:
     """Histogram the `n_members` cells in words `start` to `stop`. `sums` is left all zero."""
     sparse = n_members < 3 * (stop - start)
+    # Rows of more than a cache line are read in strides, and need the list to be prefetched.
+    unbroken = rows.shape[1] <= 64 and _is_unbroken(mask, start, n_members)
     word = start
     while True:
         fresh = word == start
-        word, count = _list_cells(mask, word, stop, sparse, cells)
+        if unbroken:
+            run, count = 64 * word, min(CHUNK, n_members - 64 * (word - start))
+            word += CHUNK // 64
+        else:
+            run = -1
+            word, count = _list_cells(mask, word, stop, sparse, cells)
         for first in range(0, rows.shape[1], GROUP):
             width = min(GROUP, rows.shape[1] - first)
             if width == GROUP:  # a constant width compiles to a tighter loop
-                _add_cells(rows, first, GROUP, pairs, cells, count, sums)
+                _add_cells(rows, first, GROUP, pairs, cells, run, count, sums)
             elif width == 4:
-                _add_cells(rows, first, 4, pairs, cells, count, sums)
+                _add_cells(rows, first, 4, pairs, cells, run, count, sums)
             else:
-                _add_cells(rows, first, width, pairs, cells, count, sums)
+                _add_cells(rows, first, width, pairs, cells, run, count, sums)
             base = first // GROUP * GROUP_SIZE
             for at in range(0, GROUP_SIZE, 16):
                 part = load16(sums, at)
