@@ -8,7 +8,7 @@ from operator import attrgetter
 
 from benchmarks.rows import Measurement
 
-# Noise matters little in a run this long, and repeating it would take most of the session.
+# Noise matters little in a run this long, and repeating it would take most of the time.
 LONG_SECONDS = 20.0
 
 
