@@ -52,7 +52,7 @@ def split_tree(text: str) -> tuple[str, str | None]:
         # Ports and access tokens have colons too, so here the file must end in .root.
         url = re.fullmatch(r"(.+://.*/.*\.root(?:\.\d+)?):([^:?]*)", text)
         return (url[1], url[2] or None) if url else (text, None)
-    if not _matches(text) and (chain := re.fullmatch(r"(.+\.root)(?:\??#|/)([^*?]+)", text)):
+    if (chain := re.fullmatch(r"(.+\.root)(?:\??#|/)([^*?]+)", text)) and not _matches(text):
         # As TChain::Add takes it, unless the first part is a directory.
         files = _matches(chain[1])
         if files and not any(path.is_dir() for path in files):

@@ -1,6 +1,5 @@
 """Which trees `apply` reads and which files it writes, all checked before any entry is read."""
 
-import glob
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -17,7 +16,7 @@ from ..provenance import Recipe, Source
 from .columns import check
 from .friend_tree import FriendLayout
 from .leak_guard import LeakGuard
-from .paths import Location, is_url, split_tree
+from .paths import Location, expand, is_url, split_tree
 from .sample import Sample
 from .tree import open_tree, tree_names
 
@@ -124,8 +123,7 @@ def plan_files(
 
 def _link_names(patterns: list[str]) -> dict[str, str]:
     """By resolved path, the names of the inputs that are links: outputs must sort as these do."""
-    local = [os.path.expanduser(text) for text in patterns if not is_url(text)]  # noqa: PTH111
-    paths = [Path(one) for text in local for one in (text, *glob.glob(text, recursive=True))]  # noqa: PTH207
+    paths = [Path(file) for text in patterns if not is_url(text) for file in expand(text)]
     return {str(path.resolve()): path.name for path in paths if path.is_symlink()}
 
 
