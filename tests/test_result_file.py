@@ -230,7 +230,10 @@ def test_a_damaged_model_file_is_refused_or_scores_as_before(tuned, tmp_path):
         ]
     for place in [*vital, *np.random.default_rng(0).integers(0, len(intact), 60)]:
         path.write_bytes(intact[:place])
-        with pytest.raises(RootCVError, match=r"model.root"):
+        with pytest.raises(
+            RootCVError,
+            match=r"Cannot read .*model\.root|model\.root is (truncated|not a ROOT file)",
+        ):
             rootcv.read(path)
         path.write_bytes(intact[:place] + bytes([intact[place] ^ 0x10]) + intact[place + 1 :])
         try:
