@@ -220,7 +220,7 @@ def score(fitted: Any, X: Array) -> Array:
 
 def describe(classifier: Any) -> str:
     """The classifier as it would be typed, on one line."""
-    if type(classifier).__module__.startswith("xgboost"):  # its repr lists 30 unset parameters
+    if library_of(classifier) == "xgboost":  # its repr lists 30 unset parameters
         usual, params = type(classifier)().get_params(), classifier.get_params()
         own = [f"{k}={v!r}" for k, v in params.items() if repr(v) != repr(usual.get(k))]
         return f"{type(classifier).__name__}({', '.join(own)})"

@@ -133,13 +133,14 @@ def cut_scan(result: CVResult, fom: str, scale: float, min_background: float) ->
     data, k, formula = result.data, result.folds.k, merit.formula
 
     scan = Scan(Ranking(data.y, result.scores, data.weight), data.groups, scale, min_background)
-    best = int(np.nanargmax(scan.significance(formula)))
+    whole = scan.yields()
+    best = int(np.nanargmax(scan.significance(formula, whole)))
     fold_cuts = scan.fold_cuts(formula, result.fold)
     significance, influence = counted(data, result.scores >= fold_cuts[result.fold], formula, scale)
     error = math.nan if math.isnan(significance) else standard_error(influence, data.groups)
 
     kept = _spaced(scan.cuts, best)
-    signal, background, left = (array[kept] for array in scan.yields())
+    signal, background, left = (array[kept] for array in whole)
     passed = result.scores >= scan.cuts[best]
     by_fold = [
         Rows.of(data, rows).efficiency(passed[rows], result.fold[rows], k)
@@ -167,8 +168,8 @@ def cut_scan(result: CVResult, fom: str, scale: float, min_background: float) ->
         signal_yield=signal,
         background_yield=background,
         effective_background=left,
-        s_over_sqrt_s_plus_b=scan.significance(discovery.s_over_sqrt_s_plus_b)[kept],
-        asimov=scan.significance(discovery.asimov)[kept],
+        s_over_sqrt_s_plus_b=scan.significance(discovery.s_over_sqrt_s_plus_b, whole)[kept],
+        asimov=scan.significance(discovery.asimov, whole)[kept],
         significance=significance,
         significance_error=error,
         fold_cuts=fold_cuts,

@@ -10,10 +10,11 @@ from ..arrays import Array
 from ..classifiers import adapter
 from ..errors import whole_number
 from ..metrics import roc_integral
+from ..metrics.counting import fold_rows
 from ..validation.result import CVResult
 from ..workers import run_jobs
 from .diagnostic import LEVEL, Diagnostic, Table
-from .paired import corrected_error, fold_rows
+from .paired import corrected_error
 
 _FEWEST_PER_CLASS = 100  # a fold is never thinned below this
 

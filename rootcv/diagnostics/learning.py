@@ -12,11 +12,12 @@ from ..dataset import Dataset
 from ..errors import RootCVError, whole_number
 from ..folds import Folds
 from ..metrics import Metric, inputs, measure, summarise
+from ..metrics.counting import fold_rows
 from ..validation.loop import Study, score_name
 from ..weights import describe_policy, training_weights
 from ..workers import run_jobs
 from .diagnostic import LEVEL, Diagnostic, Table, p_clause
-from .paired import Difference, definition_of, direction, fold_rows, measured_alike, metric_label
+from .paired import Difference, definition_of, direction, measured_alike, metric_label
 
 _FEWEST = 25  # training events of a class at the smallest default size
 

@@ -11,6 +11,7 @@ from ..arrays import Array
 from ..dataset import Dataset
 from ..errors import RootCVError, suggest
 from ..metrics import Metric, Ranking, standard_error
+from ..metrics.counting import fold_rows
 from ..metrics.definitions import Definition, standard
 from ..metrics.influence import Draws
 from ..metrics.scales import for_pooling
@@ -108,11 +109,6 @@ def corrected_error(per_fold: Array) -> Array:
     """
     k = len(per_fold)
     return per_fold.std(axis=0, ddof=1) * math.sqrt(1 / k + 1 / (k - 1))
-
-
-def fold_rows(fold: Array) -> list[Array]:
-    """The rows of each fold."""
-    return [np.flatnonzero(fold == i) for i in range(int(fold.max()) + 1)]
 
 
 def definition_of(metric: str, threshold: float = 0.0) -> Definition:

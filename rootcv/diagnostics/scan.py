@@ -41,9 +41,9 @@ class Scan:
         signal, background = sums[:2] * (self._totals / sums[:2, -1:])
         return signal, background, effective(sums[1], sums[2])
 
-    def significance(self, formula: Formula, rows: Array | slice = slice(None)) -> Array:
+    def significance(self, formula: Formula, yields: tuple[Array, Array, Array]) -> Array:
         """NaN below the floor, except for the last cut, which keeps everything."""
-        signal, background, left = self.yields(rows)
+        signal, background, left = yields
         allowed = (left >= self._floor - 1e-9) & (background > 0)
         allowed[-1] = True
         values = np.full(len(signal), np.nan)
@@ -53,8 +53,8 @@ class Scan:
     def fold_cuts(self, formula: Formula, fold: Array) -> Array:
         """For each fold, the cut at which the other folds do best."""
         fold = fold[self._order]
-        others = (np.flatnonzero(fold != i) for i in range(int(fold.max()) + 1))
-        return self.cuts[[np.nanargmax(self.significance(formula, rows)) for rows in others]]
+        others = (self.yields(np.flatnonzero(fold != i)) for i in range(int(fold.max()) + 1))
+        return self.cuts[[np.nanargmax(self.significance(formula, yields)) for yields in others]]
 
 
 def counted(

@@ -84,6 +84,11 @@ class Rows:
         return Histogram(share, ratio(np.sqrt(np.maximum(variance, 0)), totals))
 
 
+def fold_rows(fold: Array) -> list[Array]:
+    """The rows of each fold."""
+    return [np.flatnonzero(fold == i) for i in range(int(fold.max()) + 1)]
+
+
 def bin_of(values: Array, edges: Array) -> Array:
     """Each value's bin; the outer bins are open."""
     return edges[1:-1].searchsorted(values, side="right")

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from ..arrays import Array
-from .counting import Rows, effective, ratio
+from .counting import Rows, effective, fold_rows, ratio
 
 # Folds differ in scale if their efficiencies scatter significantly, and by a tenth or more.
 _UNEVEN_LEVEL = 1e-3
@@ -36,7 +36,7 @@ def uneven_shares(
 
 def on_one_scale(score: Array, fold: Array) -> Array:
     """Each score as the folds' mean score at its own quantile, which needs no labels."""
-    folds = [np.flatnonzero(fold == i) for i in range(int(fold.max()) + 1)]
+    folds = fold_rows(fold)
     ordered = [np.sort(score[rows]) for rows in folds]
     grid = np.linspace(0, 1, max(map(len, folds)) + 1)
     common = np.mean([np.interp(grid, np.linspace(0, 1, len(one)), one) for one in ordered], axis=0)

@@ -12,9 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..arrays import Array
-from ..diagnostics.paired import Difference, Measured, definition_of, fold_rows, measured_alike
+from ..diagnostics.paired import Difference, Measured, definition_of, measured_alike
 from ..diagnostics.scan import Scan, counted, uneven_folds
 from ..metrics import Metric, Ranking, definitions, discovery, standard_error
+from ..metrics.counting import fold_rows
 from ..metrics.scales import on_one_scale
 from ..validation.result import CVResult
 from .bootstrap import bootstrap_errors
@@ -63,9 +64,7 @@ class HeldOut:
     @classmethod
     def from_json(cls, record: Mapping[str, Any]) -> "HeldOut":
         arrays = {name: np.array(record[name]) for name in ("per_fold", "untuned")}
-        mean, untuned = (float(array.mean()) for array in arrays.values())
-        implied = {"mean": mean, "as_searched": mean, "difference": mean - untuned}
-        fields: dict[str, Any] = {**implied, **record, **arrays}
+        fields: dict[str, Any] = {**record, **arrays}
         return cls(**fields)
 
 

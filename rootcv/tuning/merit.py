@@ -94,7 +94,7 @@ class BestCut(FigureOfMerit):
 
     def _value(self, events: Scored, ranking: Ranking) -> float:
         scan = Scan(ranking, events.groups, events.scale)
-        return float(np.nanmax(scan.significance(self.formula)))
+        return float(np.nanmax(scan.significance(self.formula, scan.yields())))
 
 
 @dataclass(frozen=True)
