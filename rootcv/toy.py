@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
-from .arrays import Array
-from .atomic import PathLike
-from .dataset import Dataset
-from .errors import whole_number
+from .core.arrays import Array
+from .core.atomic import PathLike
+from .core.errors import whole_number
+from .data.dataset import Dataset
 
 VARIABLES = ["m_bb", "m_wwbb", "m_wbb", "m_jj"]
 

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 import rootcv
-from rootcv.provenance import Recipe
+from rootcv.data.provenance import Recipe
 
 LARGEST = np.finfo(np.float32).max
 FORMULAS = ("a", 'log(b) * (b<9 && s=="x")', "fold")

@@ -82,7 +82,7 @@ def loader(
     def run() -> None:
         rootcv.load(signal, background, variables, **options)
 
-    return Contender(name, run, partial(importlib.import_module, "rootcv.io.load"))
+    return Contender(name, run, partial(importlib.import_module, "rootcv.loading.load"))
 
 
 @case

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array
+from ..core.arrays import Array
 from .jit import inlined, kernel
 from .simd import bits, count_bits, load16
 

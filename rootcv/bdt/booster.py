@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from ..arrays import Array
-from ..workers import check_interrupt
+from ..core.arrays import Array
+from ..core.workers import check_interrupt
 from .boosting import Batch, Settings, boost, first_pairs
 from .cells import Cells, aligned_zeros
 from .forest import Forest, to_scores

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array
+from ..core.arrays import Array
 from .growing import Private, Shared, grow_tree
 from .jit import kernel
 from .losses import adaboost_pairs, adaboost_values, logistic_pairs, newton_values

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array
+from ..core.arrays import Array
 from .binning import Grid, bin_values, frozen
 from .jit import kernel
 from .quantiles import quantile_grid

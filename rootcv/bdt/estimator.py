@@ -5,10 +5,10 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 
-from ..arrays import Array
-from ..classifiers.binary import binary_tags, scoring_input, training_input
-from ..errors import RootCVError, real_number, suggest, whole_number
-from ..workers import fit_threads
+from ..core.arrays import Array
+from ..core.errors import RootCVError, real_number, suggest, whole_number
+from ..core.workers import fit_threads
+from ..data.estimator_input import binary_tags, scoring_input, training_input
 from .booster import Booster
 from .boosting import Settings
 from .cells import Cells, make_cells

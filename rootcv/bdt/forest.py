@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array
-from ..errors import RootCVError
+from ..core.arrays import Array
+from ..core.errors import RootCVError
 from .binning import BINS, Grid, bin_values, frozen, make_grid
 from .cells import aligned_zeros
 from .jit import kernel

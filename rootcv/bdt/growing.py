@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Array
+from ..core.arrays import Array
 from .binning import BINS
 from .histograms import fill_histogram, split_mask
 from .jit import inlined, kernel

@@ -7,7 +7,7 @@ one bin of it is one vector for the split search.
 
 import numpy as np
 
-from ..arrays import Array
+from ..core.arrays import Array
 from .binning import BINS
 from .jit import inlined, kernel
 from .simd import (

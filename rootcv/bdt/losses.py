@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from ..arrays import Array
+from ..core.arrays import Array
 from .jit import inlined, kernel
 from .routing import BLOCK
 from .simd import (

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Array
+from ..core.arrays import Array
 from .binning import BINS, MISSING_CUT, Grid, make_grid
 from .jit import inlined, kernel
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array
+from ..core.arrays import Array
 from .binning import BINS, Grid, find_bin
 from .histograms import GROUP, GROUP_SIZE
 from .jit import inlined, kernel

@@ -14,7 +14,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from ..arrays import Array
+from ..core.arrays import Array
 from .jit import inlined
 from .simd import address
 

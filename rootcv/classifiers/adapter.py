@@ -10,10 +10,10 @@ import sklearn
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
-from ..arrays import Array
 from ..bdt.estimator import BDT
-from ..errors import RootCVError
-from ..workers import check_interrupt
+from ..core.arrays import Array
+from ..core.errors import RootCVError
+from ..core.workers import check_interrupt
 from .threads import checking_each_round, interruptible, limited, spare_cores
 
 # Scoring in pieces bounds the memory of kernel methods and lets Ctrl-C through.

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 from scipy.special import huber
 
-from ..arrays import Array
+from ..core.arrays import Array
 
 _MOST_STEPS = 30
 _LEAST_GAIN = 1e-4

@@ -8,10 +8,10 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.kernel_approximation import Nystroem
 from sklearn.svm import SVC
 
-from ..arrays import Array
-from ..errors import RootCVError, real_number, suggest, whole_number
-from ..workers import check_interrupt
-from .binary import binary_tags, scoring_input, training_input
+from ..core.arrays import Array
+from ..core.errors import RootCVError, real_number, suggest, whole_number
+from ..core.workers import check_interrupt
+from ..data.estimator_input import binary_tags, scoring_input, training_input
 from .hinge import minimise_hinge
 from .scaling import SCALINGS, fit_scaling, scaled, variable_of_columns
 

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
-from ..workers import check_interrupt, fit_cores
+from ..core.workers import check_interrupt, fit_cores
 
 T = TypeVar("T")
 

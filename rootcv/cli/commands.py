@@ -9,7 +9,7 @@ from typer import Argument, Exit, Option, Typer, TyperException
 
 import rootcv
 
-from ..errors import whole_number
+from ..core.errors import whole_number
 from .parsing import make_space, split_list
 from .printing import Json, emit, show_result
 from .training import Overwrite, output_option, training_command
@@ -185,7 +185,7 @@ def demo(
     """Cross-validate and tune a BDT on four Higgs mass variables."""
     from .. import toy
     from ..io.output import check_root_output
-    from ..plots.report import check_report_output
+    from ..report.report import check_report_output
 
     whole_number("trials", trials, 1)
     toy_file = output.parent / "rootcv_toy.root"

@@ -7,12 +7,12 @@ from typing import Any
 
 import rootcv
 
-from ..errors import RootCVError, suggest
+from ..core.errors import RootCVError, suggest
 
 _CLASSIFIERS = {
     "BDT": ("rootcv", "BDT"),
     "SVM": ("rootcv", "SVM"),
-    "Fisher": ("rootcv.tmva.fisher", "Fisher"),
+    "Fisher": ("rootcv.classifiers.fisher", "Fisher"),
     "XGBoost": ("xgboost", "XGBClassifier"),
     "LightGBM": ("lightgbm", "LGBMClassifier"),
 }

@@ -7,14 +7,16 @@ from itertools import combinations
 
 import numpy as np
 
-from ..arrays import Array
-from ..dataset import Dataset
-from ..errors import RootCVError
+from ..core.arrays import Array
+from ..core.errors import RootCVError
+from ..core.text import Table
+from ..data.dataset import Dataset
 from ..metrics import Metric
+from ..metrics.p_values import LEVEL, p_clause, p_text
+from ..metrics.paired import Difference, definition_of, direction, measured_alike, metric_label
 from ..tuning.result import TuneResult
 from ..validation.result import CVResult
-from .diagnostic import LEVEL, Diagnostic, Table, p_clause, p_text
-from .paired import Difference, definition_of, direction, measured_alike, metric_label
+from .diagnostic import Diagnostic
 
 Pair = tuple[str, str]
 

@@ -5,14 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array
-from ..errors import RootCVError, real_number
+from ..core.arrays import Array
+from ..core.errors import RootCVError, real_number
+from ..core.text import Table
 from ..metrics import Ranking, discovery, standard_error
 from ..metrics.counting import Histogram, Rows
-from ..tuning.merit import BestCut, resolve_fom
+from ..metrics.merit import BestCut, resolve_fom
+from ..metrics.scan import Scan, counted, uneven_folds
 from ..validation.result import CVResult
-from .diagnostic import Diagnostic, Table, round_cut
-from .scan import Scan, counted, uneven_folds
+from .diagnostic import Diagnostic, round_cut
 
 _LABELS = {"Asimov": "Asimov significance", "SOverSqrtSPlusB": "S/√(S+B)"}
 _POINTS = 200  # kept of the scan, for each of three spacings

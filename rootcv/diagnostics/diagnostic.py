@@ -1,15 +1,10 @@
 """What every diagnostic's result has in common."""
 
-import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
-from ..arrays import Array
-from ..text import paragraphs, table
-
-LEVEL = 0.05  # the highest rate of false alarms that a verdict may have
-
-Table = tuple[list[str], list[list[str]]]
+from ..core.arrays import Array
+from ..core.text import Table, paragraphs, table
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -44,7 +39,7 @@ class Diagnostic(ABC):
         return str(self)
 
     def _repr_html_(self) -> str:
-        from ..plots.html import diagnostic_html
+        from ..report.html import diagnostic_html
 
         return diagnostic_html(self)
 
@@ -62,16 +57,3 @@ def round_cut(scores: Array, index: int) -> float:
         if low < cut and abs(cut - middle) <= (high - low) / 4:
             return cut
     return high
-
-
-def p_text(p_value: float) -> str:
-    """A p-value for a table. Far tails of an approximation deserve no digits."""
-    if math.isnan(p_value):
-        return "not tested"
-    return "< 1e-06" if p_value < 1e-6 else f"{p_value:.2g}"
-
-
-def p_clause(p_value: float) -> str:
-    """A p-value for a sentence."""
-    text = p_text(p_value)
-    return f"p {text}" if text.startswith("<") else f"p = {text}"

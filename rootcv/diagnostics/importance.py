@@ -6,15 +6,17 @@ from typing import Any
 import numpy as np
 from scipy.special import stdtrit
 
-from ..arrays import Array
 from ..classifiers import adapter
-from ..errors import whole_number
+from ..core.arrays import Array
+from ..core.errors import whole_number
+from ..core.text import Table
+from ..core.workers import run_jobs
 from ..metrics import roc_integral
 from ..metrics.counting import fold_rows
+from ..metrics.p_values import LEVEL
+from ..metrics.paired import corrected_error
 from ..validation.result import CVResult
-from ..workers import run_jobs
-from .diagnostic import LEVEL, Diagnostic, Table
-from .paired import corrected_error
+from .diagnostic import Diagnostic
 
 _FEWEST_PER_CLASS = 100  # a fold is never thinned below this
 

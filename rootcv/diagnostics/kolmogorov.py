@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import kolmogorov
 
-from ..arrays import Array
+from ..core.arrays import Array
 from ..metrics import Ranking
 from ..metrics.counting import Rows
 

@@ -6,18 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
 from ..classifiers import adapter
-from ..dataset import Dataset
-from ..errors import RootCVError, whole_number
-from ..folds import Folds
+from ..core.arrays import Array
+from ..core.errors import RootCVError, whole_number
+from ..core.text import Table
+from ..core.workers import run_jobs
+from ..data.dataset import Dataset
+from ..data.folds import Folds
+from ..data.weights import describe_policy, training_weights
 from ..metrics import Metric, inputs, measure, summarise
 from ..metrics.counting import fold_rows
+from ..metrics.p_values import LEVEL, p_clause
+from ..metrics.paired import Difference, definition_of, direction, measured_alike, metric_label
 from ..validation.loop import Study, score_name
-from ..weights import describe_policy, training_weights
-from ..workers import run_jobs
-from .diagnostic import LEVEL, Diagnostic, Table, p_clause
-from .paired import Difference, definition_of, direction, measured_alike, metric_label
+from .diagnostic import Diagnostic
 
 _FEWEST = 25  # training events of a class at the smallest default size
 

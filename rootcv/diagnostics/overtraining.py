@@ -6,13 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr
 
-from ..arrays import Array
-from ..errors import whole_number
+from ..core.arrays import Array
+from ..core.errors import whole_number
+from ..core.text import Table
 from ..metrics import Metric
 from ..metrics.counting import Histogram, Rows
 from ..metrics.density import bin_edges
+from ..metrics.p_values import LEVEL, p_clause, p_text
 from ..validation.result import CVResult
-from .diagnostic import LEVEL, Diagnostic, Table, p_clause, p_text
+from .diagnostic import Diagnostic
 from .kolmogorov import ks_test
 
 

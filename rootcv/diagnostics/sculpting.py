@@ -7,13 +7,15 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtrc, rel_entr
 
-from ..arrays import Array
-from ..dataset import Dataset
-from ..errors import RootCVError, suggest, whole_number
+from ..core.arrays import Array
+from ..core.errors import RootCVError, suggest, whole_number
+from ..core.text import Table
+from ..data.dataset import Dataset
 from ..metrics import Ranking, inputs
 from ..metrics.counting import Histogram, Rows, bin_of
+from ..metrics.p_values import LEVEL, p_clause, p_text
 from ..validation.result import CVResult
-from .diagnostic import LEVEL, Diagnostic, Table, p_clause, p_text, round_cut
+from .diagnostic import Diagnostic, round_cut
 
 # The χ² test wants this many effective events in each bin, on either side of the cut.
 _PER_BIN = 10

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from dataclasses import replace
 
-from ..errors import RootCVError, suggest
+from ..core.errors import RootCVError, suggest
 from .functions import FUNCTIONS
 from .nodes import MAX_DEPTH, Fault, Node, too_deep
 from .parser import parse

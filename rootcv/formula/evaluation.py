@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
+from ..core.arrays import Array
 from .functions import CALLABLE
 from .loops import Flat, Loop
 from .terms import REDUCTIONS, Term, loop_drivers

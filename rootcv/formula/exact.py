@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
-from ..errors import RootCVError
+from ..core.arrays import Array
+from ..core.errors import RootCVError
 from .evaluation import Evaluator, Value
 from .functions import EXACT_LIMIT
 from .loops import Loop

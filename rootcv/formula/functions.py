@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
+from ..core.arrays import Array
 
 EXACT_LIMIT = 2.0**53  # float64 holds every whole number below this
 

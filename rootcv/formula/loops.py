@@ -7,7 +7,7 @@ from typing import Any
 import awkward as ak
 import numpy as np
 
-from ..arrays import Array
+from ..core.arrays import Array
 
 
 @dataclass(frozen=True)

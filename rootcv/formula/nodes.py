@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..errors import RootCVError
+from ..core.errors import RootCVError
 
 MAX_LENGTH = 50_000  # characters, and also operations once aliases are expanded
 MAX_DEPTH = 100  # a chain such as a && b && c is one level, however it is parenthesised

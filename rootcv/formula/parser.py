@@ -6,7 +6,7 @@ from typing import Any
 
 from lark import Lark, Token, Transformer, UnexpectedInput, UnexpectedToken, v_args
 
-from ..errors import RootCVError
+from ..core.errors import RootCVError
 from .nodes import MAX_DEPTH, MAX_LENGTH, Fault, Node, too_deep
 
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")

@@ -1,1 +1,1 @@
-"""Finding, reading and writing ROOT files: the only part of rootcv that imports uproot."""
+"""ROOT files and trees. No other layer imports uproot."""

@@ -14,8 +14,8 @@ import awkward as ak
 import numpy as np
 import uproot
 
-from ..errors import RootCVError
-from ..provenance import Source
+from ..core.errors import RootCVError
+from ..data.provenance import Source
 from .paths import reading
 
 _CONTAINERS = (ak.types.ListType, ak.types.RegularType, ak.types.OptionType)

@@ -5,13 +5,13 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ..arrays import Array
-from ..errors import RootCVError, suggest
-from ..events import exact_ids
+from ..core.arrays import Array
+from ..core.errors import RootCVError, suggest
+from ..data.events import exact_ids
+from ..data.provenance import Recipe
 from ..formula.evaluation import Evaluator, Value
 from ..formula.exact import ExactEvaluator
 from ..formula.loops import Flat
-from ..provenance import Recipe
 from .tree import Tree
 
 Rows: TypeAlias = Array | slice  # sorted and distinct

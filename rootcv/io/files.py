@@ -7,7 +7,7 @@ from typing import Any
 
 import uproot
 
-from ..errors import RootCVError, suggest
+from ..core.errors import RootCVError, suggest
 from .local_file import LocalFile
 from .paths import is_url, reading
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from uproot.source.chunk import Chunk, Source
 
-from ..errors import RootCVError
+from ..core.errors import RootCVError
 
 
 class LocalFile(Source):

@@ -8,7 +8,7 @@ import numpy as np
 import uproot
 from uproot.writing.identify import to_TAxis, to_TH1x
 
-from ..arrays import Array
+from ..core.arrays import Array
 
 # Each call of `extend` is one basket, and small baskets read slowly.
 ROWS_PER_BASKET = 1 << 19

@@ -12,8 +12,8 @@ from uuid import uuid4
 import uproot
 
 from .. import __version__
-from ..atomic import PathLike, check_output, replacing
-from ..errors import RootCVError
+from ..core.atomic import PathLike, check_output, replacing
+from ..core.errors import RootCVError
 
 FORMAT_VERSION = 1
 RECORD = "rootcv"

@@ -14,7 +14,7 @@ from urllib.request import url2pathname
 
 import fsspec
 
-from ..errors import RootCVError, suggest
+from ..core.errors import RootCVError, suggest
 
 # What comes along with a name from a list of files, a web page or a file manager.
 _PASTED = " \t\r\n\u00a0\u200b\u202a\u202c\ufeff\"'“”‘’"

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from ..arrays import Array
-from ..atomic import PathLike
+from ..core.arrays import Array
+from ..core.atomic import PathLike
 from .output import new_file
 
 

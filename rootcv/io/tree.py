@@ -12,11 +12,11 @@ import numpy as np
 import uproot
 from joblib import cpu_count
 
-from ..errors import RootCVError, RootCVWarning, suggest
-from ..events import is_event_number
+from ..core.errors import RootCVError, RootCVWarning, suggest
+from ..data.events import is_event_number
+from ..data.provenance import Recipe, Source
 from ..formula.binding import bind
 from ..formula.terms import Formula
-from ..provenance import Recipe, Source
 from .branches import Branch, Catalogue, Leaf
 from .files import find_tree, open_file, trees_in
 from .links import index_keys, saved_friends

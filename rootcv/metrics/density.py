@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from ..arrays import Array
+from ..core.arrays import Array
 
 BINS = 40
 _STEPS = 100  # of the integral

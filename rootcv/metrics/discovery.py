@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..arrays import Array
+from ..core.arrays import Array
 
 Formula = Callable[[Array, Array], Array]
 

@@ -6,8 +6,8 @@ import numbers
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Array
-from ..errors import RootCVError
+from ..core.arrays import Array
+from ..core.errors import RootCVError
 
 
 def column(name: str, values: ArrayLike, length: int | None = None) -> Array:

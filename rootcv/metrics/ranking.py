@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Array
-from ..errors import RootCVError
+from ..core.arrays import Array
+from ..core.errors import RootCVError
 from . import density, inputs
 
 # Rounding must not decide whether 10 of 1000 equal weights have reached 1%.

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import chdtrc
 
-from ..arrays import Array
+from ..core.arrays import Array
 from .counting import Rows, effective, fold_rows, ratio
 
 # Folds differ in scale if their efficiencies scatter significantly, and by a tenth or more.

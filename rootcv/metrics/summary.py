@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Array
-from ..errors import RootCVError
+from ..core.arrays import Array
+from ..core.errors import RootCVError
 from . import definitions, inputs
 from .definitions import Definition, FoldSize
 from .influence import Draws

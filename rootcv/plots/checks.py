@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from ..diagnostics.diagnostic import p_clause
+from ..core.errors import RootCVError
+from ..data.provenance import CLASS_NAMES
 from ..diagnostics.overtraining import Overtraining
 from ..diagnostics.sculpting import Sculpting, WorkingPoint
-from ..errors import RootCVError
-from ..provenance import CLASS_NAMES
+from ..metrics.p_values import p_clause
 from ..validation.result import CVResult
 from . import style
 from .histograms import centres, draw_class

@@ -7,13 +7,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullFormatter
 
+from ..core.errors import whole_number
 from ..diagnostics.comparison import Comparison, compare
 from ..diagnostics.cuts import CutScan
-from ..diagnostics.diagnostic import p_clause
 from ..diagnostics.importance import Importance
 from ..diagnostics.learning import LearningCurve
-from ..diagnostics.paired import metric_label
-from ..errors import whole_number
+from ..metrics.p_values import p_clause
+from ..metrics.paired import metric_label
 from ..validation.result import CVResult
 from . import style
 from .subjects import Result, diagnostic_of, wrong_subject

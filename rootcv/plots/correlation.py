@@ -6,11 +6,11 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 
-from ..arrays import Array
-from ..correlation import correlation_matrix
-from ..dataset import Dataset, distinct_names
-from ..errors import RootCVError, suggest
-from ..provenance import CLASS_NAMES
+from ..core.arrays import Array
+from ..core.errors import RootCVError, suggest
+from ..data.dataset import Dataset, distinct_names
+from ..data.provenance import CLASS_NAMES
+from ..metrics.correlation import correlation_matrix
 from . import style
 from .subjects import Result, data_of
 

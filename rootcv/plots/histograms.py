@@ -6,9 +6,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 
-from ..arrays import Array
-from ..dataset import Dataset
-from ..errors import whole_number
+from ..core.arrays import Array
+from ..core.errors import whole_number
+from ..data.dataset import Dataset
 from ..metrics.counting import Rows, effective
 from . import style
 

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from ..arrays import Array
-from ..dataset import Dataset, distinct_names
-from ..errors import RootCVError, suggest
-from ..provenance import CLASS_NAMES
+from ..core.arrays import Array
+from ..core.errors import RootCVError, suggest
+from ..data.dataset import Dataset, distinct_names
+from ..data.provenance import CLASS_NAMES
 from . import style
 from .histograms import bin_count, class_shapes, draw_class
 from .subjects import Result, data_of

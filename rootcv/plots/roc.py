@@ -9,8 +9,8 @@ from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from ..arrays import Array
-from ..errors import RootCVError
+from ..core.arrays import Array
+from ..core.errors import RootCVError
 from ..metrics import Ranking, effective_events
 from ..validation.result import CVResult
 from . import style

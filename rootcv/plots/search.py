@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullFormatter
 
-from ..arrays import Array
-from ..errors import RootCVError, suggest
+from ..core.arrays import Array
+from ..core.errors import RootCVError, suggest
 from ..tuning.result import Trial, TuneResult
 from ..tuning.space import Axis, Range
 from . import style

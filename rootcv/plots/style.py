@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 from matplotlib.ticker import MaxNLocator, ScalarFormatter
 
-from ..errors import RootCVError
+from ..core.errors import RootCVError
 
 # Okabe and Ito's colours, which stay apart under colour blindness. Shapes repeat the distinction.
 BLUE, RED, SKY, GREY = "#0072B2", "#D55E00", "#56B4E9", "#8C8C8C"

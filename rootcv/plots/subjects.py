@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar
 
-from ..dataset import Dataset
-from ..errors import RootCVError
+from ..core.errors import RootCVError
+from ..data.dataset import Dataset
 from ..tuning.result import TuneResult
 from ..validation.result import CVResult
 

@@ -1,6 +1,6 @@
 """Moving in from TMVA: its option strings and its weights files."""
 
-from .fisher import Fisher
+from ..classifiers.fisher import Fisher
 from .methods import method
 from .weights_file import TMVAForest, read_weights
 

@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..bdt.estimator import BDT
+from ..classifiers.fisher import Fisher
 from ..classifiers.svm import SVM
-from ..errors import RootCVError, real_number, suggest, whole_number
-from .fisher import Fisher
+from ..core.errors import RootCVError, real_number, suggest, whole_number
 from .options import Options, Value, spelt_like
 
 _DROP = 'Leave it out, and give cross_validate or tune negative_weights="drop".'

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeAlias
 
-from ..errors import RootCVError, suggest
+from ..core.errors import RootCVError, suggest
 
 Value: TypeAlias = bool | int | float | str
 

@@ -11,12 +11,12 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from ..arrays import Array
-from ..atomic import PathLike
 from ..bdt.forest import Forest
-from ..dataset import Dataset, as_matrix
-from ..errors import RootCVError, RootCVWarning, suggest
-from ..workers import fit_threads
+from ..core.arrays import Array
+from ..core.atomic import PathLike
+from ..core.errors import RootCVError, RootCVWarning, suggest
+from ..core.workers import fit_threads
+from ..data.dataset import Dataset, as_matrix
 from .options import truth
 
 _NO_SCORE = -999.0

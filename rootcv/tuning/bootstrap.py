@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from ..arrays import Array
-from ..dataset import Dataset
+from ..core.arrays import Array
+from ..data.dataset import Dataset
 
 _REPLICAS = 100
 

@@ -13,10 +13,10 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
-from ..atomic import PathLike
-from ..dataset import Dataset
-from ..errors import RootCVError
+from ..core.arrays import Array
+from ..core.atomic import PathLike
+from ..core.errors import RootCVError
+from ..data.dataset import Dataset
 from .inner import Outcome
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..classifiers.adapter import final_step, is_bdt
-from ..errors import RootCVError
+from ..core.errors import RootCVError
 from .space import Range
 
 BDT_LENGTHS = Range(1, 2000, log=True, integer=True)

@@ -11,16 +11,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Array
-from ..diagnostics.paired import Difference, Measured, definition_of, measured_alike
-from ..diagnostics.scan import Scan, counted, uneven_folds
+from ..core.arrays import Array
 from ..metrics import Metric, Ranking, definitions, discovery, standard_error
 from ..metrics.counting import fold_rows
-from ..metrics.scales import on_one_scale
-from ..validation.result import CVResult
-from .bootstrap import bootstrap_errors
-from .inner import validating
-from .merit import (
+from ..metrics.merit import (
     BackgroundEfficiency,
     BestCut,
     Custom,
@@ -29,6 +23,12 @@ from .merit import (
     Standard,
     least_background,
 )
+from ..metrics.paired import Difference, Measured, definition_of, measured_alike
+from ..metrics.scales import on_one_scale
+from ..metrics.scan import Scan, counted, uneven_folds
+from ..validation.result import CVResult
+from .bootstrap import bootstrap_errors
+from .inner import validating
 
 
 @dataclass(frozen=True, eq=False)

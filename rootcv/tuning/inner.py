@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Array
 from ..bdt.cells import Cells, make_cells
 from ..classifiers import adapter
+from ..core.arrays import Array
+from ..core.workers import fit_threads
+from ..data.weights import training_weights
+from ..metrics.merit import FigureOfMerit, Scored
 from ..validation.loop import Study
-from ..weights import training_weights
-from ..workers import fit_threads
-from .merit import FigureOfMerit, Scored
 from .space import Axis, Range
 
 # A forest stops when this factor more trees has brought less than this relative gain.

@@ -13,8 +13,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ..arrays import Array
-from ..errors import RootCVError, suggest
+from ..core.arrays import Array
+from ..core.errors import RootCVError, suggest
 from .space import Range, Space
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from sklearn.base import clone
 
 from ..classifiers import adapter
-from ..errors import RootCVError, suggest
+from ..core.errors import RootCVError, suggest
 from .defaults import BDT_LENGTHS, default_space
 from .space import Axis, Range, Space, plain
 

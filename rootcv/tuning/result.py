@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
-from ..atomic import PathLike
-from ..diagnostics.diagnostic import LEVEL, p_clause
-from ..model import Model
-from ..text import paragraphs, table
+from ..core.arrays import Array
+from ..core.atomic import PathLike
+from ..core.text import paragraphs, table
+from ..metrics.p_values import LEVEL, p_clause
+from ..model.model import Model
 from ..validation.result import CVResult
 from .held_out import HeldOut
 from .space import Axis, Range, Space, jsonable, restored
@@ -88,13 +88,13 @@ class TuneResult:
 
     def write(self, path: PathLike, overwrite: bool = False) -> Path:
         """Save everything to a ROOT file, which `rootcv.read` opens again."""
-        from ..io.write import write_result
+        from ..resultfile.write import write_result
 
         return write_result(self.cv, self, path, overwrite)
 
     def report(self, path: PathLike, overwrite: bool = False) -> Path:
         """Write one self-contained HTML page: verdicts, plots and settings."""
-        from ..plots.report import write_report
+        from ..report.report import write_report
 
         return write_report(self, path, overwrite=overwrite)
 
@@ -104,7 +104,7 @@ class TuneResult:
         raise AttributeError(f"A TuneResult has no {name!r}; its `.cv` has the scores and metrics.")
 
     def _repr_html_(self) -> str:
-        from ..plots.html import tune_html
+        from ..report.html import tune_html
 
         return tune_html(self)
 

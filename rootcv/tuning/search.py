@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
 from ..classifiers import adapter
+from ..core.arrays import Array
+from ..core.workers import check_interrupt, report_step
+from ..metrics.merit import FigureOfMerit
 from ..validation.loop import Study
-from ..workers import check_interrupt, report_step
 from .checkpoint import Checkpoint
 from .inner import InnerSplits, Judge
-from .merit import FigureOfMerit
 from .optimizers import Optimizer, Problem, SearchOver
 from .resolve import configured
 from .result import Trial

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import RootCVError, real_number
+from ..core.errors import RootCVError, real_number
 
 # Real axes have this many steps, so that nearly equal points are one trial.
 _STEPS = 256

@@ -7,18 +7,18 @@ from typing import Any
 import numpy as np
 
 from .. import __version__
-from ..atomic import PathLike
 from ..classifiers import adapter
-from ..dataset import Dataset
-from ..errors import RootCVError, whole_number
-from ..folds import Folds
+from ..core.atomic import PathLike
+from ..core.errors import RootCVError, whole_number
+from ..core.workers import count_workers, run_jobs
+from ..data.dataset import Dataset
+from ..data.folds import Folds
+from ..data.weights import training_weights
+from ..metrics.merit import Custom, resolve_fom
 from ..validation.loop import Study, score_name, validate
-from ..weights import training_weights
-from ..workers import count_workers, run_jobs
 from .checkpoint import Checkpoint, behaviour
 from .held_out import compare_held_out
 from .inner import InnerSplits, rank
-from .merit import Custom, resolve_fom
 from .optimizers import Optimizer, resolve_optimizer, scan, scan_grid
 from .resolve import configured, resolve_space
 from .result import TuneResult

@@ -7,15 +7,21 @@ from typing import Any
 import joblib
 import numpy as np
 
-from ..arrays import Array
 from ..classifiers import adapter
-from ..dataset import Dataset
-from ..errors import RootCVError
-from ..folds import Folds
+from ..core.arrays import Array
+from ..core.errors import RootCVError
+from ..core.workers import Bulky, run_jobs
+from ..data.dataset import Dataset
+from ..data.folds import Folds
+from ..data.weights import (
+    Policy,
+    check_class_sums,
+    choose_policy,
+    describe_policy,
+    training_weights,
+)
 from ..metrics import measure, summarise
-from ..model import Model
-from ..weights import Policy, check_class_sums, choose_policy, describe_policy, training_weights
-from ..workers import Bulky, run_jobs
+from ..model.model import Model
 from .result import CVResult
 
 # Above this many values in X, folds take turns and share the cores, to bound the memory.

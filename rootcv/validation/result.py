@@ -5,14 +5,14 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..arrays import Array
-from ..atomic import PathLike
-from ..dataset import Dataset
-from ..folds import Folds
+from ..core.arrays import Array
+from ..core.atomic import PathLike
+from ..core.text import paragraphs, table
+from ..data.dataset import Dataset
+from ..data.folds import Folds
 from ..metrics import Metric, working_point
 from ..metrics.discovery import MIN_BACKGROUND
-from ..model import Model
-from ..text import paragraphs, table
+from ..model.model import Model
 
 if TYPE_CHECKING:
     from ..diagnostics.cuts import CutScan
@@ -118,13 +118,13 @@ class CVResult:
 
     def report(self, path: PathLike, overwrite: bool = False) -> Path:
         """Write the verdicts, plots and settings as one self-contained HTML page."""
-        from ..plots.report import write_report
+        from ..report.report import write_report
 
         return write_report(self, path, overwrite=overwrite)
 
     def write(self, path: PathLike, overwrite: bool = False) -> Path:
         """Save everything to a ROOT file, which `rootcv.read` opens again."""
-        from ..io.write import write_result
+        from ..resultfile.write import write_result
 
         return write_result(self, None, path, overwrite)
 
@@ -142,7 +142,7 @@ class CVResult:
         }
 
     def _repr_html_(self) -> str:
-        from ..plots.html import cv_html
+        from ..report.html import cv_html
 
         return cv_html(self)
 

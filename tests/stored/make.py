@@ -32,8 +32,8 @@ def studies():
     from sklearn.preprocessing import StandardScaler
     from xgboost import XGBClassifier
 
+    from rootcv.classifiers.fisher import Fisher
     from rootcv.classifiers.svm import SVM
-    from rootcv.tmva.fisher import Fisher
 
     data = stored_events()
     yield "cv", rootcv.cross_validate(BDT(4), replace(data, event_id=None), 2)

@@ -26,7 +26,7 @@ ALLOWED = (
     "rootcv.bdt.estimator.BDT",
     "rootcv.classifiers.storage.archive.Native",
     "rootcv.classifiers.svm.SVM",
-    "rootcv.tmva.fisher.Fisher",
+    "rootcv.classifiers.fisher.Fisher",
     "lightgbm.sklearn.LGBMClassifier",
     "xgboost.sklearn.XGBClassifier",
     "xgboost.sklearn.XGBRFClassifier",

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ...errors import RootCVError
+from ...core.errors import RootCVError
 
 
 class Unstorable(RootCVError):

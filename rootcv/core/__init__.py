@@ -1,0 +1,1 @@
+"""What every layer needs: errors, arrays, text, names, atomic files and workers."""

@@ -1,1 +1,0 @@
-"""Trained folds as C++ source."""

@@ -1,0 +1,1 @@
+"""Events in memory: the dataset, its task, event ids, weights and folds."""

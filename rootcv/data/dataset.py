@@ -1,0 +1,265 @@
+"""The events of a study, in memory."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..core.arrays import Array
+from ..core.errors import RootCVError, suggest
+from .events import event_groups, exact_ids
+from .provenance import CLASS_NAMES, Recipe, SampleInfo, Source
+from .summary import summarise
+
+DTYPES = {"X": "f4", "y": "i1", "weight": "f8", "sample": "i2", "file": "i4", "entry": "i8"}
+_COLUMNS = (*DTYPES, "event_id", "train_weight")
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Dataset:
+    """One row per event, made by `rootcv.load` or `Dataset.from_arrays`."""
+
+    X: Array  # events × variables, C-contiguous float32, NaN = missing
+    y: Array  # int8, 1 = signal
+    weight: Array  # float64, signed
+    variables: list[str]
+    event_id: Array | None = None  # int64, or uint64 when the ids need it
+    spectators: dict[str, Array] = field(default_factory=dict)
+    train_weight: Array | None = None  # float64 factor for training alone
+    sample: Array  # int16 index into `samples`
+    file: Array  # int32 index into `sources`; -1 for rows from arrays
+    entry: Array  # int64 entry in its tree, or row in the arrays
+    samples: tuple[SampleInfo, ...]
+    sources: tuple[Source, ...] = ()
+    friends: tuple[Source, ...] = ()  # the friend trees of `sources`
+    recipe: Recipe
+    notes: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def __repr__(self) -> str:
+        n_signal = np.count_nonzero(self.y)
+        return (
+            f"<Dataset: {n_signal} signal and {len(self) - n_signal} background events, "
+            f"{len(self.variables)} variables>"
+        )
+
+    def __str__(self) -> str:
+        return summarise(self)
+
+    def _repr_html_(self) -> str:
+        from ..report.html import dataset_html
+
+        return dataset_html(self)
+
+    @cached_property
+    def groups(self) -> Array | None:
+        """A number 0, 1, ... shared by the rows of one event; None if each row is its own."""
+        return event_groups(self.event_id, self.file, self.entry)
+
+    def subset(self, rows: Any) -> "Dataset":
+        """The rows picked by a mask, slice or index array. `samples` still describes the load."""
+
+        def pick(column: Array | None) -> Any:
+            return None if column is None else np.ascontiguousarray(column[rows])
+
+        return replace(
+            self,
+            spectators={name: pick(column) for name, column in self.spectators.items()},
+            **{name: pick(getattr(self, name)) for name in _COLUMNS},
+        )
+
+    def to_dataframe(self) -> Any:
+        """A pandas DataFrame: variables, spectators, `is_signal`, weights, event id and origin.
+
+        A column whose name is taken already gets a trailing underscore.
+        """
+        import pandas
+
+        own = {
+            "is_signal": self.y.astype(bool),
+            "weight": self.weight,
+            "train_weight": self.train_weight,
+            "event_id": self.event_id,
+            "sample": pandas.Categorical.from_codes(self.sample, [s.name for s in self.samples]),
+            "file": pandas.Categorical.from_codes(self.file, list(map(str, self.sources))),
+            "entry": self.entry,
+        }
+        columns = dict(zip(self.variables, self.X.T, strict=True))
+        for name, column in [*self.spectators.items(), *own.items()]:
+            while name in columns:
+                name += "_"
+            if column is not None:
+                columns[name] = column
+        return pandas.DataFrame(columns)
+
+    def describe(self) -> dict[str, Any]:
+        """Everything but the per-event arrays, as a dict that `json.dumps` takes."""
+        return {
+            "variables": list(self.variables),
+            "spectators": list(self.spectators),
+            "samples": [asdict(sample) for sample in self.samples],
+            "sources": [asdict(source) for source in self.sources],
+            "friends": [asdict(source) for source in self.friends],
+            "recipe": self.recipe.to_json(),
+            "notes": list(self.notes),
+        }
+
+    @classmethod
+    def from_description(cls, description: Mapping[str, Any], **arrays: Any) -> "Dataset":
+        """The inverse of `describe`, given the per-event fields by name."""
+        arrays |= {
+            name: np.ascontiguousarray(arrays[name], dtype) for name, dtype in DTYPES.items()
+        }
+        return cls(
+            variables=list(description["variables"]),
+            samples=tuple(map(SampleInfo.from_json, description["samples"])),
+            sources=tuple(Source(**source) for source in description["sources"]),
+            friends=tuple(Source(**source) for source in description["friends"]),
+            recipe=Recipe.from_json(description["recipe"]),
+            notes=tuple(description["notes"]),
+            **arrays,
+        )
+
+    @classmethod
+    def from_arrays(
+        cls,
+        X: Any,
+        y: Any,
+        *,
+        weight: Any = None,
+        variables: Iterable[str] | None = None,
+        event_id: Any = None,
+        spectators: Any = None,
+    ) -> "Dataset":
+        """A dataset from arrays or a DataFrame, in the caller's row order.
+
+        `y` is 1 for signal and 0 for background. `variables` names the columns of an array, or
+        picks those of a DataFrame, a dict of arrays or an array of records. A C-contiguous float32
+        `X` is shared, not copied.
+        """
+        X, names = as_matrix(*_stacked(X, variables))
+        n = len(X)
+        label = getattr(y, "name", None)
+        y = _labels(_one_per_row("y", _numbers("y", y, np.float64), n))
+        if label in names and np.array_equal(X[:, names.index(label)], y):
+            raise RootCVError(
+                f"The label {label!r} is among the variables, so any classifier would be perfect. "
+                "Pick the others with variables=."
+            )
+        weight = np.ones(n) if weight is None else _numbers("weight", weight, np.float64)
+        bad = np.flatnonzero(~np.isfinite(_one_per_row("weight", weight, n)))
+        if len(bad):
+            raise RootCVError(f"Weights must be finite, but row {bad[0]} has {weight[bad[0]]}.")
+        if event_id is not None:
+            event_id = _one_per_row("event_id", exact_ids(event_id), n)
+        if spectators is not None and not hasattr(spectators, "items"):
+            raise RootCVError("spectators must map names to arrays, as a dict or DataFrame does.")
+        counts = np.bincount(y).tolist()
+        return cls(
+            X=X,
+            y=y,
+            weight=weight,
+            variables=names,
+            event_id=event_id,
+            spectators={
+                str(name): _one_per_row(f"Spectator {name!r}", np.asarray(column), n)
+                for name, column in ({} if spectators is None else spectators).items()
+            },
+            sample=(1 - y).astype(np.int16),
+            file=np.full(n, -1, np.int32),
+            entry=np.arange(n, dtype=np.int64),
+            samples=tuple(
+                SampleInfo(name, label, counts[label], counts[label], counts[label])
+                for label, name in CLASS_NAMES.items()
+            ),
+            recipe=Recipe(tuple(names)),
+        )
+
+
+def distinct_names(what: str, names: Any) -> list[str]:
+    """`names` as a list of different strings; a lone string is a list of one."""
+    if isinstance(names, set | frozenset):
+        raise RootCVError(f"{what} must be a list: a set changes its order from run to run.")
+    names = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+    for name, count in Counter(map(str, names)).items():
+        if count > 1:
+            raise RootCVError(f"{name!r} is listed {count} times in {what}.")
+    for name in names:
+        if not isinstance(name, str) or not name.strip():
+            raise RootCVError(f"{what} must be names, not {name!r}.")
+    return [str(name) for name in names]
+
+
+def _stacked(X: Any, variables: Iterable[str] | None) -> tuple[Any, Iterable[str] | None]:
+    """Named columns, as uproot and RDataFrame give them, side by side. Anything else is kept."""
+    fields = getattr(getattr(X, "dtype", None), "names", None) or getattr(X, "fields", None)
+    if hasattr(X, "columns") or not (known := list(X) if isinstance(X, Mapping) else fields):
+        return X, variables
+    names = distinct_names("variables", known if variables is None else variables)
+    _require_columns(names, known)
+    columns = [_numbers(f"The column {name!r}", X[name], np.float32) for name in names]
+    if len({column.shape for column in columns}) != 1 or columns[0].ndim != 1:
+        shapes = {name: column.shape for name, column in zip(names, columns, strict=True)}
+        raise RootCVError(f"The columns of X must have one value per event each, not {shapes}.")
+    return np.column_stack(columns), names
+
+
+def _require_columns(names: Iterable[str], columns: list[str]) -> None:
+    for name in names:
+        if name not in columns:
+            raise RootCVError(f"X has no column {name!r}. {suggest(name, map(str, columns))}")
+
+
+def as_matrix(X: Any, variables: Iterable[str] | None) -> tuple[Array, list[str]]:
+    names = None if variables is None else distinct_names("variables", variables)
+    if hasattr(X, "columns"):
+        columns = distinct_names("the columns of X", [str(column) for column in X.columns])
+        _require_columns(names or (), columns)
+        if names is None:
+            names = columns
+        else:
+            X = X[[X.columns[columns.index(name)] for name in names]]
+    X = _numbers("X", X, np.float32)
+    if X.ndim != 2 or X.shape[1] == 0:
+        raise RootCVError(f"X must have shape (events, variables), not {X.shape}.")
+    if names is None:
+        names = [f"x{column}" for column in range(X.shape[1])]
+    if len(names) != X.shape[1]:
+        raise RootCVError(f"X has {X.shape[1]} columns, but variables has {len(names)} names.")
+    return X, names
+
+
+def _numbers(what: str, values: Any, dtype: type) -> Array:
+    """A contiguous float array in which masked and null values are NaN."""
+    try:
+        with np.errstate(over="ignore"):  # too large for float32 is infinite, and counted as such
+            if hasattr(values, "iloc"):
+                values = values.to_numpy(dtype=dtype, na_value=np.nan)
+            elif np.ma.isMaskedArray(values):
+                values = np.ma.filled(values.astype(dtype), np.nan)
+            if np.iscomplexobj(values):
+                raise TypeError("they are complex")
+            return np.ascontiguousarray(values, dtype)
+    except (TypeError, ValueError) as error:
+        raise RootCVError(f"{what} must hold real numbers: {error}.") from error
+
+
+def _one_per_row(what: str, column: Array, n: int) -> Array:
+    if column.shape != (n,):
+        raise RootCVError(f"{what} must have one value per row of X ({n}), not {column.shape}.")
+    return column
+
+
+def _labels(y: Array) -> Array:
+    other = y[(y != 0) & (y != 1)]
+    if len(other):
+        raise RootCVError(f"y must be 1 for signal and 0 for background, but has {other[0]:g}.")
+    for label, name in CLASS_NAMES.items():
+        if not (y == label).any():
+            raise RootCVError(f"There are no {name} events: y is never {label}.")
+    return y.astype(np.int8)

@@ -1,0 +1,174 @@
+"""Which fold each event is tested in."""
+
+import re
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from ..core.arrays import Array
+from ..core.errors import RootCVError, suggest, whole_number
+from .dataset import Dataset
+from .events import event_groups, exact_ids, is_constant_within, magnitudes
+from .provenance import CLASS_NAMES
+from .stratify import deal
+
+_KINDS = ("stratified", "by_event")
+
+
+@dataclass(frozen=True)
+class Folds:
+    """A rule that splits events into `k` folds and keeps the rows of one event together."""
+
+    k: int
+    kind: Literal["stratified", "by_event"] = "stratified"
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "k", whole_number("The number of folds", self.k, 2))
+        object.__setattr__(self, "seed", whole_number("seed", self.seed, 0))
+        if self.kind not in _KINDS:
+            raise RootCVError(f"Unknown kind of folds {self.kind!r}. {suggest(self.kind, _KINDS)}")
+
+    def __str__(self) -> str:
+        if self.kind == "by_event":
+            return f"{self.k} folds by event id"
+        return f"{self.k} stratified folds (seed {self.seed})"
+
+    @classmethod
+    def stratified(cls, k: int, *, seed: int = 0) -> "Folds":
+        """Random folds that share out each class and each sample as evenly as can be."""
+        return cls(k, "stratified", seed)
+
+    @classmethod
+    def by_event(cls, k: int) -> "Folds":
+        """Folds by `abs(event_id) % k`."""
+        return cls(k, "by_event")
+
+    @classmethod
+    def resolve(cls, folds: "int | Folds", data: Dataset) -> "Folds":
+        """What `folds=` means: a number is by event if `data` has event ids, else stratified."""
+        if isinstance(folds, Folds):
+            return folds
+        return cls.stratified(folds) if data.event_id is None else cls.by_event(folds)
+
+    def of_ids(self, event_id: Any) -> Array:
+        """`abs(event_id) % k` in exact integers, as int32."""
+        if self.kind != "by_event":
+            raise RootCVError("Stratified folds do not follow from the event ids alone.")
+        return _remainders(magnitudes(exact_ids(event_id)), self.k)
+
+    def assign(self, data: Dataset) -> Array:
+        """Each row's fold, 0 … k−1, as int32. Every fold holds both classes."""
+        _require_events(data.y, None, self.k, "folds")
+        if self.kind == "stratified":
+            return _stratified(data.y, data.sample, data.groups, self.k, [self.seed], "folds")
+        if data.event_id is None:
+            raise RootCVError(
+                "Folds by event need event ids, and this dataset has none. "
+                f"Give event_id= when making it, or use Folds.stratified({self.k})."
+            )
+        fold = self.of_ids(data.event_id)
+        if gaps := _gaps(fold, data.y, self.k):
+            raise RootCVError(
+                f"With {self.k} folds by abs({data.recipe.event_id or 'event_id'}) % {self.k}, "
+                f"{gaps}. {_remedy(data.event_id, data.y, data.recipe.event_id, self.k)}"
+            )
+        origins = event_groups(None, data.file, data.entry)
+        if origins is not None and not is_constant_within(origins, fold):
+            raise RootCVError(
+                "Copies of one tree entry have different event ids, so folds by event would "
+                f"part them. Give them the same id, or use Folds.stratified({self.k})."
+            )
+        return fold
+
+    def inner(self, data: Dataset, rows: Array, outer_fold: int, n: int, seed: int) -> Array:
+        """Split `rows`, the training rows of `outer_fold`, into `n` folds; int32, one per row.
+
+        Nothing about any other row is looked at, so the test fold cannot steer a search.
+        """
+        n = whole_number("inner_folds", n, 2)
+        seeds = [whole_number("seed", seed, 0), self.seed, int(outer_fold) + 1]
+        what = f"inner folds in the training events of fold {outer_fold}"
+        y = data.y[rows]
+        _require_events(y, None, n, what)
+        ids = None if data.event_id is None else data.event_id[rows]
+        file, entry = data.file[rows], data.entry[rows]
+        if self.kind == "by_event" and ids is not None:
+            # id % n would repeat the outer split whenever n and k share a factor.
+            fold = _remainders(magnitudes(ids) // np.uint64(self.k), n)
+            origins = event_groups(None, file, entry)
+            if not _gaps(fold, y, n) and (origins is None or is_constant_within(origins, fold)):
+                return fold
+        return _stratified(y, data.sample[rows], event_groups(ids, file, entry), n, seeds, what)
+
+
+def _remainders(ids: Array, k: int) -> Array:
+    return (ids % np.uint64(k)).astype(np.int32)
+
+
+def _stratified(
+    y: Array, sample: Array, groups: Array | None, k: int, seeds: list[int], what: str
+) -> Array:
+    if groups is not None:
+        _require_events(y, groups, k, what)
+    fold = deal(y, sample, groups, k, np.random.default_rng(seeds))
+    if gaps := _gaps(fold, y, k):
+        raise RootCVError(f"With {k} {what}, {gaps}. Use fewer folds.")
+    return fold
+
+
+def _require_events(y: Array, groups: Array | None, k: int, what: str) -> None:
+    for label, name in CLASS_NAMES.items():
+        in_class = y == label
+        count = np.count_nonzero(in_class if groups is None else np.bincount(groups[in_class]))
+        if count < k:
+            shared = "" if groups is None else " (rows with one event id or origin count once)"
+            raise RootCVError(
+                f"Cannot make {k} {what}: there are only {count} {name} events{shared}, and "
+                "each fold needs one. Use fewer folds or more events."
+            )
+
+
+def _gaps(fold: Array, y: Array, k: int) -> str:
+    """The folds that lack a class, in words; empty if there are none."""
+    lacks = np.bincount(2 * fold + y, minlength=2 * k).reshape(k, 2) == 0
+    empty = lacks.all(axis=1)
+    faults = {"be empty": empty} | {
+        f"have no {name} events": lacks[:, label] & ~empty for label, name in CLASS_NAMES.items()
+    }
+    return " and ".join(
+        f"{_listed(np.flatnonzero(folds))} would {fault}"
+        for fault, folds in faults.items()
+        if folds.any()
+    )
+
+
+def _listed(folds: Array) -> str:
+    more = f" and {len(folds) - 12} more" if len(folds) > 12 else ""
+    return f"fold{'s' * (len(folds) > 1)} {', '.join(map(str, folds[:12]))}{more}"
+
+
+def _remedy(event_id: Array, y: Array, formula: str | None, k: int) -> str:
+    """Advice on by-event folds with gaps. What can be tried on the ids is tried first."""
+    ids = magnitudes(event_id)
+    formula = formula or "event_id"
+    options = []
+    if reduced := re.fullmatch(r"(.+?)\s*%\s*\d+\s*", formula):
+        options.append(f'event_id="{reduced[1]}" (the folds take the remainder themselves)')
+    step = int(np.gcd.reduce(ids - ids.min()))
+    if step > 1 and not _gaps(_remainders(ids // np.uint64(step), k), y, k):
+        term = formula if formula.isidentifier() else f"({formula})"
+        term = f"abs({formula})" if event_id.min() < 0 else term
+        offset = int(ids.min()) % step
+        term = f"({term} - {offset})" if offset else term
+        options.append(f'event_id="{term} / {step}" (the ids come in steps of {step})')
+    for other in (k + 1, k - 1, k + 2):
+        if other >= 2 and not _gaps(_remainders(ids, other), y, other):
+            options.append(f"Folds.by_event({other})")
+            break
+    if min(len(np.unique(event_id[y == label])) for label in CLASS_NAMES) >= k:
+        options.append(f"Folds.stratified({k})")
+    else:
+        options.append("an event_id that tells events apart (event_id=False for none)")
+    return f"Use {', or '.join(options)}."

@@ -1,0 +1,136 @@
+"""One physics process: its files, tree, cut and weight."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, TypeAlias
+
+from ..core.atomic import PathLike
+from ..core.errors import RootCVError, real_number
+from ..io.paths import Location, expand, pair_by_name, resolved, split_tree
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The trees of one process.
+
+    `files` is a path, glob or URL, or a list of them; each may end in `:tree`. `tree` may be left
+    out if a file has only one. `cut` selects entries, `weight` and `scale` multiply into each
+    event's weight, and `train_weight` (a formula or a number) is a factor for training alone.
+    `friends` are trees with more branches for the same entries, each with one file for each of
+    `files`; a dict gives them prefixes. `aliases` maps names to formulas.
+    """
+
+    files: PathLike | Iterable[PathLike]
+    tree: str | None = None
+    _: KW_ONLY
+    name: str | None = None
+    cut: str | None = None
+    weight: str | None = None
+    scale: float = 1.0
+    train_weight: str | float | None = None
+    friends: Any = ()
+    aliases: Mapping[str, str] | None = None
+
+    def __post_init__(self) -> None:
+        files = tuple(_listed(self.files))
+        if not files or not all(isinstance(file, str | os.PathLike) for file in files):
+            raise RootCVError(f"A Sample needs a path or a list of paths, not {self.files!r}.")
+        checked: dict[str, Any] = {
+            "files": tuple(map(os.fspath, files)),
+            "scale": real_number("scale", self.scale),
+            "friends": _friends(self.friends),
+            "aliases": _aliases(self.aliases),
+        }
+        for option in ("tree", "name", "cut", "weight"):
+            checked[option] = optional_text(option, getattr(self, option))
+        if isinstance(self.train_weight, str | None):
+            checked["train_weight"] = optional_text("train_weight", self.train_weight)
+        else:
+            checked["train_weight"] = real_number("train_weight", self.train_weight)
+            if checked["train_weight"] < 0:
+                raise RootCVError(f"train_weight must not be negative, but is {self.train_weight}.")
+        for option, value in checked.items():
+            object.__setattr__(self, option, value)
+
+    def locate(self) -> list[Location]:
+        """Each file, with the tree named for it. Globs are expanded in sorted order."""
+        found = self._files_and_trees()
+        friends: list[list[tuple[str | None, Location]]] = [[] for _ in found]
+        named = isinstance(self.friends, Mapping)
+        for prefix, friend in self.friends.items() if named else ((None, f) for f in self.friends):
+            theirs = friend._files_and_trees()
+            if len(theirs) != len(found):
+                raise RootCVError(
+                    f"The friend {', '.join(friend.files)} has {len(theirs)} files, but "
+                    f"{', '.join(_listed(self.files))} has {len(found)}. Each file needs one. "
+                    "For one friend in several files, use a glob or friends=Sample([...])."
+                )
+            # Two lists that were written out in full are in the order that was meant.
+            if len(found) > min(len(_listed(self.files)), len(friend.files)):
+                order = pair_by_name(*([path for path, _ in side] for side in (found, theirs)))
+                theirs = [theirs[place] for place in order] if order else theirs
+            for of_file, (path, tree) in zip(friends, theirs, strict=True):
+                of_file.append((prefix, Location(resolved(path), tree)))
+        return [
+            Location(resolved(path), tree, tuple(of_file), self.aliases or {})
+            for (path, tree), of_file in zip(found, friends, strict=True)
+        ]
+
+    def _files_and_trees(self) -> list[tuple[str, str | None]]:
+        found = []
+        for text in _listed(self.files):
+            pattern, tree = split_tree(text)
+            if tree and self.tree and tree != self.tree:
+                raise RootCVError(f"{text!r} names the tree {tree!r}, but tree={self.tree!r}.")
+            found += [(path, tree or self.tree) for path in expand(pattern)]
+        return found
+
+
+Samples: TypeAlias = Sample | PathLike | Iterable[Sample | PathLike]
+
+
+def as_samples(what: str, given: Samples) -> list[Sample]:
+    """One `Sample` for each `Sample`, path or "file.root:tree" in `given`."""
+    items = _listed(given)
+    if not items or not all(isinstance(item, Sample | str | os.PathLike) for item in items):
+        raise RootCVError(
+            f'{what} must be a Sample, a path, "file.root:tree" or a list of these, not {given!r}.'
+        )
+    return [item if isinstance(item, Sample) else Sample(item) for item in items]
+
+
+def optional_text(option: str, value: object) -> str | None:
+    """A string option; blank means none, as in TMVA macros."""
+    if value is not None and not isinstance(value, str):
+        hint = " For a constant factor, use Sample(scale=...)." if option == "weight" else ""
+        raise RootCVError(f"{option} must be a string, not {value!r}.{hint}")
+    return value if value and value.strip() else None
+
+
+def _friends(given: Any) -> tuple[Sample, ...] | dict[str, Sample]:
+    def friend(item: Any) -> Sample:
+        sample = item if isinstance(item, Sample) else Sample(item)
+        if sample != Sample(sample.files, sample.tree):
+            raise RootCVError("A friend has only files and a tree; give the rest to its sample.")
+        return sample
+
+    if isinstance(given, Mapping):
+        return {str(prefix): friend(item) for prefix, item in given.items()}
+    return () if given is None else tuple(map(friend, _listed(given)))
+
+
+def _aliases(given: Any) -> dict[str, str] | None:
+    if given is None:
+        return None
+    if not isinstance(given, Mapping) or not all(
+        isinstance(text, str) and text.strip() for pair in given.items() for text in pair
+    ):
+        raise RootCVError(f"aliases must be a dict from names to formulas, not {given!r}.")
+    return dict(given)
+
+
+def _listed(given: Any) -> list[Any]:
+    if isinstance(given, set | frozenset):
+        return sorted(given, key=str)  # a set's own order changes from run to run
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]

@@ -1,0 +1,1 @@
+"""From trained folds to scores: scorers, the fold rule and prediction."""

@@ -1,0 +1,109 @@
+"""How a trained model does on another dataset."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..classifiers import adapter
+from ..core.arrays import Array
+from ..core.errors import RootCVError
+from ..core.text import paragraphs, table
+from ..data.dataset import Dataset
+from ..metrics import Metric, Ranking, definitions, measure, summarise
+from ..metrics.influence import Draws
+from .prediction import predict, rows_of
+
+if TYPE_CHECKING:
+    from .model import Model
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation(Mapping[str, Metric]):
+    """The `metrics` of a model on a dataset, which can also be looked up on this object.
+
+    `scores` and `fold` are aligned with the dataset. A metric's `per_fold` is measured on the
+    events that each fold's classifier scored.
+    """
+
+    name: str
+    scores: Array
+    fold: Array
+    metrics: dict[str, Metric]
+    notes: tuple[str, ...]
+
+    def __getitem__(self, name: str) -> Metric:
+        return self.metrics[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.metrics)
+
+    def __len__(self) -> int:
+        return len(self.metrics)
+
+    def __repr__(self) -> str:
+        rows = [
+            [
+                name,
+                f"{one.mean:.4f}{' *'[one.uses_pooled]}",
+                f"{one.error:.4f}",
+                f"{one.pooled:.4f}",
+            ]
+            for name, one in self.items()
+        ]
+        footnotes = dict.fromkeys(f"* {one.note}" for one in self.values() if one.uses_pooled)
+        return paragraphs(
+            f"Evaluation of {self.name} on {len(self.scores)} events",
+            table(["metric", "mean ", "± error", "pooled"], rows),
+            [*footnotes, *self.notes],
+        )
+
+
+def evaluate(model: "Model", data: Dataset, assume_new: bool) -> Evaluation:
+    if not isinstance(data, Dataset):
+        raise RootCVError(
+            f"evaluate takes a Dataset, not {type(data).__name__}. "
+            "Make one with rootcv.load or Dataset.from_arrays."
+        )
+    scores, (fold, recognised) = predict(model, rows_of(model, data, None, assume_new))
+    k, threshold = model.folds.k, adapter.threshold(model.classifiers[0])
+    if (np.bincount(2 * fold + data.y, data.weight, 2 * k) > 0).all():
+        per_fold = [
+            measure(data.y[rows], scores[rows], data.weight[rows], threshold)
+            for rows in (np.flatnonzero(fold == i) for i in range(k))
+        ]
+        metrics = summarise(per_fold, data.y, scores, data.weight, fold, data.groups, threshold)
+    else:
+        metrics = _pooled(data, scores, k, threshold)
+    return Evaluation(model.name, scores, fold, metrics, _overlap(model, data, recognised))
+
+
+def _pooled(data: Dataset, scores: Array, k: int, threshold: float) -> dict[str, Metric]:
+    draws = Draws(Ranking(data.y, scores, data.weight), data.groups)
+    note = "Pooled value in place of the mean: not every fold scored both classes."
+    metrics = {}
+    for name, metric in definitions.standard(threshold).items():
+        value, error = (
+            metric.value(draws.ranking),
+            math.sqrt(draws.variance(metric.response(draws))),
+        )
+        metrics[name] = Metric(np.full(k, np.nan), value, math.nan, error, value, note)
+    return metrics
+
+
+def _overlap(model: "Model", data: Dataset, recognised: Array) -> tuple[str, ...]:
+    """A note if the dataset is not independent of the training."""
+    trees = {(source.uuid, source.tree) for source in model.sources}
+    shared = [i for i, source in enumerate(data.sources) if (source.uuid, source.tree) in trees]
+    if count := np.count_nonzero(recognised):
+        overlap = f"have the {'id' if model.rule.uses_ids else 'values'} of a training event"
+    elif model.folds.kind == "by_event" and (count := np.count_nonzero(np.isin(data.file, shared))):
+        overlap = "come from trees that were used in training"
+    else:
+        return ()
+    return (
+        f"{count} of these events {overlap}. Their scores are out of fold, so the metrics are "
+        "fair, but they are no independent check of the cross-validation.",
+    )

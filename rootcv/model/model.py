@@ -1,0 +1,169 @@
+"""The k trained classifiers and the rule that picks one for an event."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..core.arrays import Array
+from ..core.atomic import PathLike
+from ..data.dataset import Dataset
+from ..data.folds import Folds
+from ..data.provenance import Recipe, Source
+from .evaluation import Evaluation, evaluate
+from .fold_rule import FoldRule
+from .prediction import choose_folds, predict, rows_of
+from .recognition import example_rows
+
+if TYPE_CHECKING:
+    from ..applying.apply import Applied
+    from ..loading.sample import Samples
+
+_EXAMPLES = 200
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """The classifiers of a cross-validation, which score no event that they trained on.
+
+    Where that cannot be ensured a call is refused, unless `assume_new=True` vouches that none of
+    its events was trained on. Events that are recognised all the same still go to their own fold.
+
+    Attributes
+    ----------
+    classifiers
+        `classifiers[i]` was trained on all folds but fold i.
+    recipe
+        The formulas, aliases and sentinels that turn a tree entry into a row.
+    examples
+        A few training rows. A stored classifier must repeat its scores on them, and they give
+        away a shifted copy of a training tree.
+    training_files
+        The files that the training events were read from, friends included.
+    read_from
+        The file that `rootcv.read` found the model in.
+    """
+
+    name: str
+    classifiers: Sequence[Any]
+    variables: list[str]
+    recipe: Recipe
+    rule: FoldRule
+    examples: Array
+    training_files: list[str]
+    read_from: Path | None = None
+
+    @classmethod
+    def trained(
+        cls, name: str, classifiers: Sequence[Any], folds: Folds, data: Dataset, fold: Array
+    ) -> "Model":
+        """The model that a cross-validation of `data` made."""
+        examples = data.X[example_rows(len(data), _EXAMPLES)]
+        rule = FoldRule.of(folds, data, fold)
+        files = list(dict.fromkeys(source.path for source in (*data.sources, *data.friends)))
+        return cls(name, classifiers, list(data.variables), data.recipe, rule, examples, files)
+
+    @property
+    def folds(self) -> Folds:
+        return self.rule.folds
+
+    @property
+    def sources(self) -> tuple[Source, ...]:
+        """The trees that the training events came from."""
+        return self.rule.sources
+
+    @property
+    def inputs(self) -> list[PathLike]:
+        """The files that scores and exports must never replace."""
+        return [*self.training_files, *filter(None, [self.read_from])]
+
+    def predict(self, X: Any, event_id: Any = None, *, assume_new: bool = False) -> Array:
+        """Each row's score, from one classifier that did not train on it.
+
+        `X` is an array with the columns of `variables` in order; a DataFrame or dict of columns,
+        which are picked by name; or a `Dataset`. A model trained with event ids needs `event_id`.
+        """
+        return predict(self, rows_of(self, X, event_id, assume_new))[0]
+
+    def fold_of(self, X: Any, event_id: Any = None, *, assume_new: bool = False) -> Array:
+        """The fold whose classifier `predict` uses for each row."""
+        return choose_folds(self, rows_of(self, X, event_id, assume_new)).fold
+
+    def evaluate(self, dataset: Dataset, *, assume_new: bool = False) -> Evaluation:
+        """The metrics on an independent sample, which is scored as `predict` scores it."""
+        return evaluate(self, dataset, assume_new)
+
+    def apply(
+        self,
+        source: "Samples",
+        output: PathLike,
+        *,
+        branch: str = "score",
+        cut: str | None = None,
+        keep: str | Iterable[str] = (),
+        trees: str | Iterable[str] | None = None,
+        event_id: str | None = None,
+        assume_new: bool = False,
+        overwrite: bool = False,
+    ) -> "Applied":
+        """Score ROOT files into a friend tree with one row per input entry, in input order.
+
+        Parameters
+        ----------
+        source
+            Anything that `load` takes as a sample.
+        output
+            One file, aligned with the chain of all inputs, or a directory for one file each.
+        branch
+            The name of the score. The fold that gave it is written as `<branch>_fold`.
+        cut
+            Entries that fail it, or the cut of their `Sample`, get the score −999 and fold −1.
+            The cuts of the training are not applied.
+        keep
+            Branches or formulas to write beside the score.
+        trees
+            Names or globs of several trees to score, each into a tree of its own name.
+        event_id
+            The formula of the event id, if it is not that of the training.
+        assume_new
+            Vouch that no event was trained on, where the model cannot tell.
+        overwrite
+            Replace an output that is not from an earlier run on the same input.
+        """
+        from ..applying.apply import apply
+
+        return apply(
+            self,
+            source,
+            output,
+            branch=branch,
+            cut=cut,
+            keep=keep,
+            trees=trees,
+            event_id=event_id,
+            assume_new=assume_new,
+            overwrite=overwrite,
+        )
+
+    def write(self, path: PathLike, overwrite: bool = False) -> Path:
+        """Save the model alone to a ROOT file, which `rootcv.read` opens again."""
+        from ..resultfile.write import write_model_file
+
+        return write_model_file(self, path, overwrite)
+
+    def to_cpp(self, path: PathLike, *, assume_new: bool = False, overwrite: bool = False) -> Path:
+        """Write one C++ header with all forests and the fold rule."""
+        from ..export.header import write_header
+
+        return write_header(self, path, assume_new=assume_new, overwrite=overwrite)
+
+    def to_tmva(
+        self, directory: PathLike, *, assume_new: bool = False, overwrite: bool = False
+    ) -> Path:
+        """Write weights files for `TMVA::Reader`."""
+        from ..export.tmva import write_weights
+
+        return write_weights(self, directory, assume_new=assume_new, overwrite=overwrite)
+
+    def __repr__(self) -> str:
+        return f"<Model {self.name!r}: {self.folds}, {len(self.variables)} variables>"

@@ -1,0 +1,126 @@
+"""The result file."""
+
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..core.arrays import Array
+from ..core.atomic import PathLike
+from ..core.errors import RootCVError, RootCVWarning
+from ..core.names import safe_names
+from ..io.objects import graph, write_tree
+from ..io.output import new_file
+from ..metrics import roc_curve
+from ..model.model import Model
+from ..tuning.result import TuneResult
+from ..tuning.space import Range
+from ..validation.result import CVResult
+from .event_tree import branch_names, write_events
+from .gui_histograms import write_gui_histograms
+from .stored_model import StoredModel
+
+_LIBRARIES = ("numpy", "numba", "scipy", "scikit-learn", "iminuit", "uproot", "awkward")
+_OPTIONAL = ("skops", "xgboost", "lightgbm")
+_GRAPH_POINTS = 10_000
+
+
+def write_result(cv: CVResult, tuned: TuneResult | None, path: PathLike, overwrite: bool) -> Path:
+    names = branch_names(cv)
+    record = {
+        "dataset": cv.data.describe(),
+        "branches": names,
+        "result": cv.to_json(),
+        "tuning": tuned and tuned.to_json(),
+    }
+    kind = "cross-validation" if tuned is None else "tuning"
+    stored = StoredModel.of(cv.model)
+    # Classifiers that could not be restored live on only in the file that they were read from.
+    inputs = cv.model.inputs if stored.failure else cv.model.training_files
+    with new_file(path, kind, overwrite=overwrite, inputs=inputs, record=record) as file:
+        record |= {"model": stored.write(file), "libraries": _versions()}
+        file["summary"] = str(tuned or cv)
+        write_events(file, cv, names)
+        _write_metrics(file, cv, tuned)
+        _write_roc_curves(file, cv)
+        write_gui_histograms(file, cv)
+        if tuned is not None:
+            _write_trials(file, tuned)
+    if stored.failure:
+        message = f"{stored.failure} Everything else is in {path}."
+        warnings.warn(message, RootCVWarning, stacklevel=3)
+    return Path(path)
+
+
+def write_model_file(model: Model, path: PathLike, overwrite: bool) -> Path:
+    stored = StoredModel.of(model)
+    if stored.failure:
+        raise RootCVError(f"{stored.failure} Nothing was written.")
+    record: dict[str, Any] = {"libraries": _versions()}
+    inputs = model.training_files
+    with new_file(path, "model", overwrite=overwrite, inputs=inputs, record=record) as file:
+        record["model"] = stored.write(file)
+    return Path(path)
+
+
+def _versions() -> dict[str, str]:
+    loaded = {name: sys.modules[name].__version__ for name in _OPTIONAL if name in sys.modules}
+    return {name: version(name) for name in _LIBRARIES} | loaded
+
+
+def _write_metrics(file: Any, cv: CVResult, tuned: TuneResult | None) -> None:
+    metrics = cv.metrics | {f"train_{name}": one for name, one in cv.train_metrics.items()}
+    fields = ("mean", "error", "std", "pooled", "uses_pooled", "note")
+    overall = {field: [getattr(one, field) for one in metrics.values()] for field in fields}
+    write_tree(file, "metrics", {"name": list(metrics), **overall}, "One row per metric")
+
+    columns = {"fold": np.arange(cv.folds.k, dtype=np.int32), "events": np.bincount(cv.fold)}
+    columns |= {name: metric.per_fold for name, metric in metrics.items()}
+    if tuned is not None:
+        held_out = tuned.held_out
+        columns |= {
+            "fom_inner": tuned.inner,
+            "fom": held_out.per_fold,
+            "fom_untuned": held_out.untuned,
+        }
+        columns |= _parameter_columns(tuned, tuned.fold_params, list(columns))
+    write_tree(file, "folds", columns, "One row per fold")
+
+
+def _write_trials(file: Any, tuned: TuneResult) -> None:
+    fields = {"fold": "i4", "number": "i4", "value": "f8", "roc_integral": "f8", "failure": "U"}
+    columns = {
+        name: np.array([getattr(trial, name) for trial in tuned.trials], dtype)
+        for name, dtype in fields.items()
+    }
+    columns |= _parameter_columns(tuned, [trial.params for trial in tuned.trials], list(columns))
+    write_tree(file, "trials", columns, f"One row per trial; value is the inner {tuned.fom}")
+
+
+def _parameter_columns(
+    tuned: TuneResult, rows: Sequence[dict[str, Any]], taken: list[str]
+) -> dict[str, Array]:
+    axes = tuned.space.all_axes
+    columns = {}
+    for name, axis in zip(safe_names([axis.name for axis in axes], taken), axes, strict=True):
+        span, values = axis.values, [axis.read(params) for params in rows]
+        numeric = isinstance(span, Range) or all(isinstance(one, int | float) for one in span)
+        columns[name] = np.array(values, float) if numeric else np.array(list(map(str, values)))
+    return columns
+
+
+def _write_roc_curves(file: Any, cv: CVResult) -> None:
+    data = cv.data
+    for i in [*range(cv.folds.k), None]:
+        rows = slice(None) if i is None else np.flatnonzero(cv.fold == i)
+        background, signal, _ = roc_curve(data.y[rows], cv.scores[rows], data.weight[rows])
+        kept = slice(None)
+        if len(signal) > _GRAPH_POINTS:
+            kept = np.linspace(0, len(signal) - 1, _GRAPH_POINTS).round().astype(int)  # type: ignore[assignment]
+        name = "pooled" if i is None else f"fold{i}"
+        labels = f"{cv.name}, {name}", "Signal efficiency", "Background rejection"
+        file[f"roc/{name}"] = graph(signal[kept], 1 - background[kept], *labels)
