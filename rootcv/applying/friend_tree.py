@@ -9,8 +9,7 @@ import numpy as np
 
 from ..core.arrays import Array
 from ..core.errors import RootCVError
-from ..core.names import safe_name, safe_names
-from ..data.dataset import distinct_names
+from ..core.names import distinct_names, safe_name, safe_names
 from ..io.columns import Chunk, check
 from ..io.tree import Tree
 

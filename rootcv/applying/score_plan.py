@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from ..core.atomic import PathLike, local_path, make_directory
 from ..core.errors import RootCVError, suggest
-from ..data.dataset import distinct_names
+from ..core.names import distinct_names
 from ..data.provenance import Recipe, Source
 from ..io.columns import check
 from ..io.paths import Location, expand, is_url, split_tree

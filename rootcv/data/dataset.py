@@ -1,6 +1,5 @@
 """The events of a study, in memory."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
@@ -9,10 +8,12 @@ from typing import Any
 import numpy as np
 
 from ..core.arrays import Array
-from ..core.errors import RootCVError, suggest
+from ..core.errors import RootCVError
+from .columns import as_matrix, real_numbers
 from .events import event_groups, exact_ids
-from .provenance import CLASS_NAMES, Recipe, SampleInfo, Source
+from .provenance import Recipe, SampleInfo, Source
 from .summary import summarise
+from .task import BINARY, Task
 
 DTYPES = {"X": "f4", "y": "i1", "weight": "f8", "sample": "i2", "file": "i4", "entry": "i8"}
 _COLUMNS = (*DTYPES, "event_id", "train_weight")
@@ -37,6 +38,7 @@ class Dataset:
     friends: tuple[Source, ...] = ()  # the friend trees of `sources`
     recipe: Recipe
     notes: tuple[str, ...] = ()
+    task: Task = BINARY
 
     def __len__(self) -> int:
         return len(self.y)
@@ -142,16 +144,16 @@ class Dataset:
         picks those of a DataFrame, a dict of arrays or an array of records. A C-contiguous float32
         `X` is shared, not copied.
         """
-        X, names = as_matrix(*_stacked(X, variables))
+        X, names = as_matrix(X, variables)
         n = len(X)
         label = getattr(y, "name", None)
-        y = _labels(_one_per_row("y", _numbers("y", y, np.float64), n))
+        y = _labels(_one_per_row("y", real_numbers("y", y, np.float64), n))
         if label in names and np.array_equal(X[:, names.index(label)], y):
             raise RootCVError(
                 f"The label {label!r} is among the variables, so any classifier would be perfect. "
                 "Pick the others with variables=."
             )
-        weight = np.ones(n) if weight is None else _numbers("weight", weight, np.float64)
+        weight = np.ones(n) if weight is None else real_numbers("weight", weight, np.float64)
         bad = np.flatnonzero(~np.isfinite(_one_per_row("weight", weight, n)))
         if len(bad):
             raise RootCVError(f"Weights must be finite, but row {bad[0]} has {weight[bad[0]]}.")
@@ -175,78 +177,10 @@ class Dataset:
             entry=np.arange(n, dtype=np.int64),
             samples=tuple(
                 SampleInfo(name, label, counts[label], counts[label], counts[label])
-                for label, name in CLASS_NAMES.items()
+                for label, name in BINARY.names.items()
             ),
             recipe=Recipe(tuple(names)),
         )
-
-
-def distinct_names(what: str, names: Any) -> list[str]:
-    """`names` as a list of different strings; a lone string is a list of one."""
-    if isinstance(names, set | frozenset):
-        raise RootCVError(f"{what} must be a list: a set changes its order from run to run.")
-    names = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
-    for name, count in Counter(map(str, names)).items():
-        if count > 1:
-            raise RootCVError(f"{name!r} is listed {count} times in {what}.")
-    for name in names:
-        if not isinstance(name, str) or not name.strip():
-            raise RootCVError(f"{what} must be names, not {name!r}.")
-    return [str(name) for name in names]
-
-
-def _stacked(X: Any, variables: Iterable[str] | None) -> tuple[Any, Iterable[str] | None]:
-    """Named columns, as uproot and RDataFrame give them, side by side. Anything else is kept."""
-    fields = getattr(getattr(X, "dtype", None), "names", None) or getattr(X, "fields", None)
-    if hasattr(X, "columns") or not (known := list(X) if isinstance(X, Mapping) else fields):
-        return X, variables
-    names = distinct_names("variables", known if variables is None else variables)
-    _require_columns(names, known)
-    columns = [_numbers(f"The column {name!r}", X[name], np.float32) for name in names]
-    if len({column.shape for column in columns}) != 1 or columns[0].ndim != 1:
-        shapes = {name: column.shape for name, column in zip(names, columns, strict=True)}
-        raise RootCVError(f"The columns of X must have one value per event each, not {shapes}.")
-    return np.column_stack(columns), names
-
-
-def _require_columns(names: Iterable[str], columns: list[str]) -> None:
-    for name in names:
-        if name not in columns:
-            raise RootCVError(f"X has no column {name!r}. {suggest(name, map(str, columns))}")
-
-
-def as_matrix(X: Any, variables: Iterable[str] | None) -> tuple[Array, list[str]]:
-    names = None if variables is None else distinct_names("variables", variables)
-    if hasattr(X, "columns"):
-        columns = distinct_names("the columns of X", [str(column) for column in X.columns])
-        _require_columns(names or (), columns)
-        if names is None:
-            names = columns
-        else:
-            X = X[[X.columns[columns.index(name)] for name in names]]
-    X = _numbers("X", X, np.float32)
-    if X.ndim != 2 or X.shape[1] == 0:
-        raise RootCVError(f"X must have shape (events, variables), not {X.shape}.")
-    if names is None:
-        names = [f"x{column}" for column in range(X.shape[1])]
-    if len(names) != X.shape[1]:
-        raise RootCVError(f"X has {X.shape[1]} columns, but variables has {len(names)} names.")
-    return X, names
-
-
-def _numbers(what: str, values: Any, dtype: type) -> Array:
-    """A contiguous float array in which masked and null values are NaN."""
-    try:
-        with np.errstate(over="ignore"):  # too large for float32 is infinite, and counted as such
-            if hasattr(values, "iloc"):
-                values = values.to_numpy(dtype=dtype, na_value=np.nan)
-            elif np.ma.isMaskedArray(values):
-                values = np.ma.filled(values.astype(dtype), np.nan)
-            if np.iscomplexobj(values):
-                raise TypeError("they are complex")
-            return np.ascontiguousarray(values, dtype)
-    except (TypeError, ValueError) as error:
-        raise RootCVError(f"{what} must hold real numbers: {error}.") from error
 
 
 def _one_per_row(what: str, column: Array, n: int) -> Array:
@@ -259,7 +193,7 @@ def _labels(y: Array) -> Array:
     other = y[(y != 0) & (y != 1)]
     if len(other):
         raise RootCVError(f"y must be 1 for signal and 0 for background, but has {other[0]:g}.")
-    for label, name in CLASS_NAMES.items():
+    for label, name in BINARY.names.items():
         if not (y == label).any():
             raise RootCVError(f"There are no {name} events: y is never {label}.")
     return y.astype(np.int8)

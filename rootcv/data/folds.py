@@ -10,8 +10,8 @@ from ..core.arrays import Array
 from ..core.errors import RootCVError, suggest, whole_number
 from .dataset import Dataset
 from .events import event_groups, exact_ids, is_constant_within, magnitudes
-from .provenance import CLASS_NAMES
 from .stratify import deal
+from .task import BINARY
 
 _KINDS = ("stratified", "by_event")
 
@@ -103,6 +103,12 @@ class Folds:
         return _stratified(y, data.sample[rows], event_groups(ids, file, entry), n, seeds, what)
 
 
+def fold_rows(fold: Array, k: int = 0) -> list[Array]:
+    """The rows of each fold in rising order, for at least `k` folds."""
+    small = fold.astype(np.min_scalar_type(fold.max(initial=0)))  # numpy sorts these by radix
+    return np.split(np.argsort(small, kind="stable"), np.bincount(small, minlength=k).cumsum()[:-1])
+
+
 def _remainders(ids: Array, k: int) -> Array:
     return (ids % np.uint64(k)).astype(np.int32)
 
@@ -119,7 +125,7 @@ def _stratified(
 
 
 def _require_events(y: Array, groups: Array | None, k: int, what: str) -> None:
-    for label, name in CLASS_NAMES.items():
+    for label, name in BINARY.names.items():
         in_class = y == label
         count = np.count_nonzero(in_class if groups is None else np.bincount(groups[in_class]))
         if count < k:
@@ -132,10 +138,10 @@ def _require_events(y: Array, groups: Array | None, k: int, what: str) -> None:
 
 def _gaps(fold: Array, y: Array, k: int) -> str:
     """The folds that lack a class, in words; empty if there are none."""
-    lacks = np.bincount(2 * fold + y, minlength=2 * k).reshape(k, 2) == 0
+    lacks = BINARY.totals(fold, k, y) == 0
     empty = lacks.all(axis=1)
     faults = {"be empty": empty} | {
-        f"have no {name} events": lacks[:, label] & ~empty for label, name in CLASS_NAMES.items()
+        f"have no {name} events": lacks[:, label] & ~empty for label, name in BINARY.names.items()
     }
     return " and ".join(
         f"{_listed(np.flatnonzero(folds))} would {fault}"
@@ -167,7 +173,7 @@ def _remedy(event_id: Array, y: Array, formula: str | None, k: int) -> str:
         if other >= 2 and not _gaps(_remainders(ids, other), y, other):
             options.append(f"Folds.by_event({other})")
             break
-    if min(len(np.unique(event_id[y == label])) for label in CLASS_NAMES) >= k:
+    if min(len(np.unique(event_id[y == label])) for label in BINARY.names) >= k:
         options.append(f"Folds.stratified({k})")
     else:
         options.append("an event_id that tells events apart (event_id=False for none)")

@@ -7,7 +7,6 @@ import numpy as np
 
 from ..core.arrays import Array
 from ..core.text import Table, table
-from .provenance import CLASS_NAMES
 
 if TYPE_CHECKING:
     from .dataset import Dataset
@@ -62,7 +61,7 @@ def sample_table(data: "Dataset") -> Table:
         (
             [
                 sample.name,
-                CLASS_NAMES[sample.label],
+                data.task.names[sample.label],
                 sample.read,
                 sample.selected,
                 used[i],

@@ -7,7 +7,6 @@ import numpy as np
 from ..core.arrays import Array
 from ..core.errors import RootCVError, suggest
 from .dataset import Dataset
-from .provenance import CLASS_NAMES
 
 Policy: TypeAlias = Literal["keep", "drop", "abs"]
 _CHOICES: dict[str, Policy | None] = {"auto": None, "keep": "keep", "drop": "drop", "abs": "abs"}
@@ -45,10 +44,8 @@ def _before_balancing(data: Dataset, policy: Policy) -> Array:
 
 def check_class_sums(data: Dataset, fold: Array, k: int, what: str = "fold {}") -> None:
     """Efficiencies need each class to have a positive weight, overall and in every fold."""
-    cell = 2 * fold + data.y
-    sums = np.bincount(cell, data.weight, 2 * k).reshape(k, 2)
-    sizes = np.bincount(cell, np.abs(data.weight), 2 * k).reshape(k, 2)
-    for label, name in CLASS_NAMES.items():
+    sums, sizes = (data.task.totals(fold, k, data.y, w) for w in (data.weight, np.abs(data.weight)))
+    for label, name in data.task.names.items():
         _require_positive(sums[:, label].sum(), sizes[:, label].sum(), name, "the whole dataset")
         for i in range(k):
             _require_positive(sums[i, label], sizes[i, label], name, what.format(i))
@@ -68,7 +65,7 @@ def training_weights(data: Dataset, training: Array, policy: Policy, where: str)
     weight = np.where(training, _before_balancing(data, policy), 0.0)
     half = np.count_nonzero(weight) / 2
     factors = np.empty(2)
-    for label, name in CLASS_NAMES.items():
+    for label, name in data.task.names.items():
         of_class = weight[training & (data.y == label)]
         total = of_class.sum()
         _require_positive(total, np.abs(of_class).sum(), name, f"the training events of {where}")

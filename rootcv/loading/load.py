@@ -9,7 +9,8 @@ import numpy as np
 
 from ..core.arrays import Array
 from ..core.errors import RootCVError, suggest, whole_number
-from ..data.dataset import Dataset, distinct_names
+from ..core.names import distinct_names
+from ..data.dataset import Dataset
 from ..data.provenance import CLASS_NAMES, Recipe, SampleInfo
 from ..formula.nodes import split_label
 from ..io.paths import split_tree, without_secrets

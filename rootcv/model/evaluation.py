@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..classifiers import adapter
 from ..core.arrays import Array
 from ..core.errors import RootCVError
 from ..core.text import paragraphs, table
 from ..data.dataset import Dataset
+from ..data.folds import fold_rows
 from ..metrics import Metric, Ranking, definitions, measure, summarise
 from ..metrics.influence import Draws
 from .prediction import predict, rows_of
@@ -68,11 +68,11 @@ def evaluate(model: "Model", data: Dataset, assume_new: bool) -> Evaluation:
             "Make one with rootcv.load or Dataset.from_arrays."
         )
     scores, (fold, recognised) = predict(model, rows_of(model, data, None, assume_new))
-    k, threshold = model.folds.k, adapter.threshold(model.classifiers[0])
-    if (np.bincount(2 * fold + data.y, data.weight, 2 * k) > 0).all():
+    k, threshold = model.folds.k, model.scorers[0].threshold
+    if (data.task.totals(fold, k, data.y, data.weight) > 0).all():
         per_fold = [
             measure(data.y[rows], scores[rows], data.weight[rows], threshold)
-            for rows in (np.flatnonzero(fold == i) for i in range(k))
+            for rows in fold_rows(fold)
         ]
         metrics = summarise(per_fold, data.y, scores, data.weight, fold, data.groups, threshold)
     else:

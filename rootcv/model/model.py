@@ -14,6 +14,7 @@ from .evaluation import Evaluation, evaluate
 from .fold_rule import FoldRule
 from .prediction import choose_folds, predict, rows_of
 from .recognition import example_rows
+from .scorer import Scorer
 
 if TYPE_CHECKING:
     from ..applying.apply import Applied
@@ -62,6 +63,10 @@ class Model:
         rule = FoldRule.of(folds, data, fold)
         files = list(dict.fromkeys(source.path for source in (*data.sources, *data.friends)))
         return cls(name, classifiers, list(data.variables), data.recipe, rule, examples, files)
+
+    @property
+    def scorers(self) -> list[Scorer]:
+        return [Scorer(classifier) for classifier in self.classifiers]
 
     @property
     def folds(self) -> Folds:

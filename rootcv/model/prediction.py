@@ -1,6 +1,6 @@
 """Scoring rows in memory, each with the classifier of its fold."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -10,12 +10,15 @@ import numpy as np
 
 from ..classifiers import adapter
 from ..core.arrays import Array
-from ..core.errors import RootCVError, suggest
+from ..core.errors import RootCVError
 from ..core.workers import run_jobs
-from ..data.dataset import Dataset, as_matrix
+from ..data.columns import as_matrix, column_names, pick_columns
+from ..data.dataset import Dataset
 from ..data.events import exact_ids
+from ..data.folds import fold_rows
 from .fold_rule import ASSUME_NEW, Choice
 from .recognition import is_same_formula, refuse_entry_numbers, training_file
+from .scorer import Scorer
 
 if TYPE_CHECKING:
     from .model import Model
@@ -42,16 +45,16 @@ def rows_of(model: "Model", X: Any, event_id: Any, assume_new: bool) -> Rows:
         event_id = _ids_of_dataset(model, data, assume_new) if event_id is None else event_id
         same = data.variables == model.variables
         X = data.X if same else dict(zip(data.variables, data.X.T, strict=True))
-    if (names := _column_names(X)) is not None:
+    if names := column_names(X):
         if event_id is None and model.recipe.event_id in names:
             event_id = X[names[model.recipe.event_id]]
-        X = _picked(X, names, model.variables)
+        X = pick_columns(X, model.variables, "The model needs the column")
     elif len(shape := _shape(X)) != 2 or shape[1] != len(model.variables):
         raise RootCVError(
             f"X must have shape (events, {len(model.variables)}), with the columns "
             f"{', '.join(model.variables)}, not {shape}."
         )
-    X = _without_sentinels(model, as_matrix(X, None)[0])
+    X = _without_sentinels(model, as_matrix(X)[0])
     if event_id is not None:
         event_id = exact_ids(event_id)
         if len(event_id) != len(X):
@@ -102,30 +105,6 @@ def _shape(X: Any) -> tuple[int, ...]:
         return (len(X),)
 
 
-def _column_names(X: Any) -> dict[Any, Any] | None:
-    """The keys of a DataFrame, dict, record array or awkward array by their text, else None."""
-    keys = X if isinstance(X, Mapping) else getattr(getattr(X, "dtype", None), "names", None)
-    for attribute in ("columns", "fields"):
-        keys = getattr(X, attribute, None) if keys is None else keys
-    return None if keys is None or not len(keys) else {str(key): key for key in keys}
-
-
-def _picked(X: Any, names: Mapping[str, Any], variables: list[str]) -> Array:
-    for name in variables:
-        if name not in names:
-            raise RootCVError(f"The model needs the column {name!r}. {suggest(name, names)}")
-    if hasattr(X, "iloc"):
-        return as_matrix(X, variables)[0]
-    columns = [np.ma.asanyarray(_unwrapped(X[names[name]])) for name in variables]
-    if {column.shape for column in columns} != {(columns[0].size,)}:
-        raise RootCVError("The columns of X must each hold one number per event.")
-    return np.ma.column_stack(columns)
-
-
-def _unwrapped(column: Any) -> Any:
-    return column.to_numpy() if hasattr(column, "to_numpy") else column
-
-
 def _without_sentinels(model: "Model", X: Array) -> Array:
     given = X
     for j, formula in enumerate(model.recipe.variables):
@@ -155,26 +134,24 @@ def choose_folds(model: "Model", rows: Rows) -> Choice:
 
 def predict(model: "Model", rows: Rows) -> tuple[Array, Choice]:
     """The score of each row, and the fold that gave it."""
-    classifiers, k = list(model.classifiers), model.folds.k
+    scorers, k = model.scorers, model.folds.k
     choice, scores = choose_folds(model, rows), np.empty(len(rows.X))
 
     def score(part: slice) -> None:
         X, out = rows.X[part], scores[part]
-        fold = choice.fold[part].astype(np.min_scalar_type(k))  # small integers sort by radix
-        members = np.split(np.argsort(fold, kind="stable"), np.bincount(fold).cumsum()[:-1])
-        with adapter.one_thread(classifiers[0]):
-            for i, own in enumerate(members):
+        with adapter.one_thread(scorers[0].estimator):
+            for i, own in enumerate(fold_rows(choice.fold[part])):
                 if len(own):
-                    out[own] = _score(classifiers[i], X.take(own, axis=0), model.name, i)
+                    out[own] = _score(scorers[i], X.take(own, axis=0), model.name, i)
 
-    with adapter.one_thread(classifiers[0]):
+    with adapter.one_thread(scorers[0].estimator):
         _in_blocks(score, len(scores), max(_BLOCK, _LEAST_PER_FOLD * k))
     return scores, choice
 
 
-def _score(classifier: Any, X: Array, name: str, fold: int) -> Array:
+def _score(scorer: Scorer, X: Array, name: str, fold: int) -> Array:
     try:
-        scores = adapter.score(classifier, X)
+        scores = scorer(X)
     except ValueError as error:  # how most classifiers refuse missing or infinite values
         cause = str(error).strip().partition("\n")[0]
         raise RootCVError(f"{name} of fold {fold} cannot score these events: {cause}") from error

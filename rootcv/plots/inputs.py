@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 
 from ..core.arrays import Array
 from ..core.errors import RootCVError, suggest
-from ..data.dataset import Dataset, distinct_names
+from ..core.names import distinct_names
+from ..data.dataset import Dataset
 from ..data.provenance import CLASS_NAMES
 from . import style
 from .histograms import bin_count, class_shapes, draw_class

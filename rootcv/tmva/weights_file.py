@@ -16,7 +16,8 @@ from ..core.arrays import Array
 from ..core.atomic import PathLike
 from ..core.errors import RootCVError, RootCVWarning, suggest
 from ..core.workers import fit_threads
-from ..data.dataset import Dataset, as_matrix
+from ..data.columns import as_matrix
+from ..data.dataset import Dataset
 from .options import truth
 
 _NO_SCORE = -999.0

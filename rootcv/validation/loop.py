@@ -12,7 +12,7 @@ from ..core.arrays import Array
 from ..core.errors import RootCVError
 from ..core.workers import Bulky, run_jobs
 from ..data.dataset import Dataset
-from ..data.folds import Folds
+from ..data.folds import Folds, fold_rows
 from ..data.weights import (
     Policy,
     check_class_sums,
@@ -129,11 +129,11 @@ def validate(
     if others:
         raise RootCVError("Some folds' classifiers give probabilities and others do not.")
     scores, train_scores = np.empty(len(data)), np.empty(len(data))
+    rows = fold_rows(fold)
     for i, one in enumerate(trained):
-        scores[fold == i] = one.test_scores
-        train_scores[fold == (i - 1) % k] = one.train_scores
+        scores[rows[i]], train_scores[rows[i - 1]] = one.test_scores, one.train_scores
     per_fold = [[one.test_metrics for one in trained], [one.train_metrics for one in trained]]
-    del trained
+    del trained, rows
     groups = data.groups
 
     def summary(training: int) -> Any:
