@@ -25,9 +25,25 @@ class UselessScores(RootCVError):
     """The classifier gave constant or non-finite scores."""
 
 
-def is_bdt(classifier: Any) -> bool:
-    """Subclasses may override `fit`, so they take the general route."""
-    return type(classifier) is BDT
+def is_own(estimator: Any) -> bool:
+    """Whether it is one of ours that trains on checked arrays, through `fit_and_score`.
+
+    A user's subclass may override `fit` or the score, so it takes the general route.
+    """
+    return library_of(estimator) == "rootcv" and hasattr(estimator, "fit_and_score")
+
+
+is_bdt = is_own
+
+
+def is_staged(estimator: Any) -> bool:
+    """Whether a fit can be grown stage by stage, and scored on the way."""
+    return is_own(estimator) and hasattr(estimator, "start")
+
+
+def fills_cores(estimator: Any) -> bool:
+    """Whether a single fit can keep all cores busy."""
+    return is_own(estimator) and isinstance(estimator, BDT)
 
 
 def final_step(classifier: Any) -> tuple[str, Any]:
@@ -82,6 +98,7 @@ def check_classifier(classifier: Any) -> None:
         if hasattr(part, "check_parameters"):
             part.check_parameters()
         elif hasattr(part, "_parameter_constraints"):
+            # Private, but scikit-learn has no public way to check parameters short of a fit.
             try:
                 part._validate_params()
             except ValueError as error:
@@ -118,7 +135,7 @@ def prepared(classifier: Any) -> Any:
 
 def one_thread(classifier: Any) -> AbstractContextManager[Any]:
     """Keeps BLAS and OpenMP off the cores of other folds."""
-    return nullcontext() if is_bdt(classifier) else limited()
+    return nullcontext() if is_own(classifier) else limited()
 
 
 @contextmanager
@@ -137,7 +154,7 @@ def fit_and_score(
 ) -> tuple[Any, Array]:
     """Train a copy on the events of non-zero weight, and score the rows `scored` (default all)."""
     fitted = prepared(classifier)
-    if is_bdt(fitted):
+    if is_own(fitted):
         scores = fitted.fit_and_score(X, y == 1, weight)
         scores = scores if scored is None else scores[scored]
     else:

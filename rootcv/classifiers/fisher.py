@@ -28,6 +28,13 @@ class Fisher(ClassifierMixin, BaseEstimator):
     kind
         "fisher" and "mahalanobis" are the two methods of TMVA's Fisher, and "ld" is its LD, a
         least-squares fit to the class. On balanced classes they differ only in scale.
+
+    Examples
+    --------
+    >>> import rootcv
+    >>> result = rootcv.cross_validate(rootcv.Fisher(), rootcv.toy.toy_dataset(300))
+    >>> result.threshold
+    0.0
     """
 
     takes_signed_weights = True
@@ -44,7 +51,20 @@ class Fisher(ClassifierMixin, BaseEstimator):
             raise RootCVError(f"Unknown kind {self.kind!r}. {suggest(self.kind, _KINDS)}")
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Train with the weights as given; `cross_validate` and `tune` balance the classes."""
+        """Train with the weights as given; `cross_validate` and `tune` balance the classes.
+
+        Parameters
+        ----------
+        X, y
+            Events × variables, and each event's class. The greater label is the signal.
+        sample_weight
+            Event weights, of either sign.
+
+        Returns
+        -------
+        Fisher
+            This classifier, trained.
+        """
         self.check_parameters()
         X, is_signal, weight = training_input(self, X, y, sample_weight)
         if not (used := weight != 0).all():
@@ -82,11 +102,12 @@ class Fisher(ClassifierMixin, BaseEstimator):
         return mean, squares - np.outer(mean, mean)
 
     def decision_function(self, X: Any) -> Array:
-        """The discriminant; above 0 is signal."""
+        """Each row's discriminant; above 0 is signal."""
         blocks = self._blocks(scoring_input(self, X))
         sums = [np.einsum("ij,j->i", points, self.direction_) for _, points in blocks]
         return np.concatenate(sums) + self.offset_
 
     def predict(self, X: Any) -> Array:
+        """Each row's class."""
         is_signal = self.decision_function(X) > 0
         return self.classes_[is_signal.astype(int)]

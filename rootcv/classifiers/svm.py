@@ -23,7 +23,10 @@ _UNCONVERGED = "The SVM stopped before it converged. A lower C converges sooner.
 
 class _QuietSVC(SVC):
     def _warn_from_fit_status(self) -> None:
-        """The result carries a note, where a search would repeat a warning."""
+        """The result carries a note, where a search would repeat a warning.
+
+        The method is private, but `warnings.catch_warnings` is not safe while folds share threads.
+        """
 
 
 class SVM(ClassifierMixin, BaseEstimator):
@@ -50,6 +53,13 @@ class SVM(ClassifierMixin, BaseEstimator):
         The number of events on which that approximation rests.
     random_state
         Seed for choosing them.
+
+    Examples
+    --------
+    >>> import rootcv
+    >>> result = rootcv.cross_validate(rootcv.SVM(C=3), rootcv.toy.toy_dataset(300))
+    >>> result.metrics["roc_integral"].mean > 0.7
+    True
     """
 
     def __init__(
@@ -97,7 +107,20 @@ class SVM(ClassifierMixin, BaseEstimator):
                 real_number("gamma", gamma, above=0)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Train with the weights as given, which must not be negative."""
+        """Train with the weights as given; `cross_validate` and `tune` balance the classes.
+
+        Parameters
+        ----------
+        X, y
+            Events × variables, and each event's class. The greater label is the signal.
+        sample_weight
+            Event weights, none negative.
+
+        Returns
+        -------
+        SVM
+            This classifier, trained.
+        """
         self.check_parameters()
         X, is_signal, weight = training_input(self, X, y, sample_weight)
         if weight.min() < 0:
@@ -197,10 +220,11 @@ class SVM(ClassifierMixin, BaseEstimator):
         return scores
 
     def decision_function(self, X: Any) -> Array:
-        """The distance from the boundary in margins; above 0 is signal."""
+        """Each row's distance from the boundary, in margins; above 0 is signal."""
         return self._scores(scoring_input(self, X))
 
     def predict(self, X: Any) -> Array:
+        """Each row's class."""
         is_signal = self.decision_function(X) > 0
         return self.classes_[is_signal.astype(int)]
 

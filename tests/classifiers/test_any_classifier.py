@@ -296,3 +296,11 @@ def test_the_default_space_follows_the_scaling_and_the_pipeline():
     assert space(SVM(scaling="range"))["gamma"].high == 10 * space(SVM())["gamma"].high
     assert space(make_pipeline(StandardScaler(), SVC()))["svc__gamma"] == space(SVM())["gamma"]
     assert "bdt__n_trees" in space(make_pipeline(StandardScaler(), BDT()))
+
+
+def test_a_subclass_of_our_own_is_trained_through_its_fit():
+    class Flipped(BDT):
+        def fit(self, X, y, sample_weight=None):
+            return super().fit(X, 1 - y, sample_weight)
+
+    assert cross_validate(Flipped(10), gaussians(), 2).metrics["roc_integral"].mean < 0.4

@@ -77,3 +77,9 @@ def test_widths_and_the_kernel_can_be_searched():
     data.X[data.y == 1] = gaussians(200, shift=0).X[:100] / 4
     kernels = tune(SVM("linear"), data, {"kernel": ["linear", "rbf"]}, 2)
     assert kernels.fold_params == [{"kernel": "rbf"}] * 2
+
+
+def test_a_solver_that_stops_early_leaves_a_note_and_no_warning(recwarn):
+    data = gaussians(200)
+    assert "stopped before it converged" in SVM("linear", C=1e9).fit(data.X, data.y).notes_[0]
+    assert not recwarn.list
