@@ -7,11 +7,10 @@ import numpy as np
 from scipy.special import ndtr
 
 from ..core.arrays import Array
-from ..core.errors import whole_number
 from ..core.text import Table
 from ..metrics import Metric
 from ..metrics.counting import Histogram, Rows
-from ..metrics.density import bin_edges
+from ..metrics.edges import bin_edges
 from ..metrics.p_values import LEVEL, p_clause, p_text
 from ..validation.result import CVResult
 from .diagnostic import Diagnostic
@@ -111,12 +110,7 @@ class Overtraining(Diagnostic):
 
 def overtraining(result: CVResult, bins: int) -> Overtraining:
     both = result.scores, result.train_scores
-    frame = bin_edges(
-        min(float(scores.min()) for scores in both),
-        max(float(scores.max()) for scores in both),
-        [(float(scores.mean()), float(scores.var())) for scores in both],
-    )
-    edges = np.linspace(frame[0], frame[-1], whole_number("bins", bins, 1, 1000) + 1)
+    edges = bin_edges(both, bins, tail=1e-4).edges
 
     def of_class(label: int) -> ClassScores:
         chosen = np.flatnonzero(result.data.y == label)

@@ -8,11 +8,12 @@ import numpy as np
 from scipy.special import chdtrc, rel_entr
 
 from ..core.arrays import Array
-from ..core.errors import RootCVError, suggest, whole_number
+from ..core.errors import RootCVError, suggest
 from ..core.text import Table
 from ..data.dataset import Dataset
 from ..metrics import Ranking, inputs
 from ..metrics.counting import Histogram, Rows, bin_of
+from ..metrics.edges import bin_edges
 from ..metrics.p_values import LEVEL, p_clause, p_text
 from ..validation.result import CVResult
 from .diagnostic import Diagnostic, round_cut
@@ -126,7 +127,7 @@ def sculpting(
     chosen = chosen[np.argsort(column[chosen])]
     values, scores, rows = column[chosen], result.scores[chosen], Rows.of(data, chosen)
     below = np.abs(rows.weight).cumsum() / np.abs(rows.weight).sum()
-    edges = _edges(values, below, bins)
+    edges = bin_edges([values], bins, weights=[rows.weight]).edges
     shown = bin_of(values, edges)
     ranking = Ranking(data.y, result.scores, data.weight)
 
@@ -178,22 +179,6 @@ def _column(data: Dataset, name: str) -> Array:
     if column.dtype.kind not in "biuf":
         raise RootCVError(f"Spectator {name!r} must hold numbers, not {column.dtype}.")
     return column.astype(np.float64)
-
-
-def _edges(values: Array, below: Array, bins: int | Sequence[float]) -> Array:
-    """The plot's bins: equal ones over the central 99% of sorted `values`, unless given."""
-    if np.ndim(bins):
-        edges = inputs.column("bins", bins).astype(np.float64)
-        if not 2 <= len(edges) <= 1001 or (np.diff(edges) <= 0).any():
-            raise RootCVError("bins must be a number of bins, or 2 to 1001 rising edges.")
-        return edges
-    count = whole_number("bins", bins, 1, 1000)
-    low, high = values[below.searchsorted([0.005, 0.995])]
-    if low == high:
-        low, high = values[0], values[-1]
-    if high - low < count and (values == np.round(values)).all():
-        return np.arange(low - 0.5, high + 1)
-    return np.linspace(low, high, count + 1)
 
 
 def _equal_shares(values: Array, below: Array, n_bins: int) -> Array:

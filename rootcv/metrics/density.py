@@ -15,7 +15,7 @@ _NORM = 400  # points that normalise a density
 _UNIT_EDGES = np.linspace(0.0, 1.0, BINS + 1)
 
 
-def bin_edges(lowest: float, highest: float, moments: Iterable[tuple[float, float]]) -> Array:
+def tmva_edges(lowest: float, highest: float, moments: Iterable[tuple[float, float]]) -> Array:
     """Equal bins over the scores, up to ten standard deviations from a class's mean."""
     reach = [(mean, 10 * math.sqrt(max(variance, 0.0))) for mean, variance in moments]
     low = max(lowest, min(mean - width for mean, width in reach))

@@ -112,7 +112,7 @@ class Ranking:
     @cached_property
     def histograms(self) -> tuple[Array, Array]:
         """TMVA's bins, highest first: where they end in `cuts`, and both classes' shares."""
-        edges = density.bin_edges(float(self.cuts[-1]), float(self.cuts[0]), self.moments)
+        edges = density.tmva_edges(float(self.cuts[-1]), float(self.cuts[0]), self.moments)
         ends = len(self.cuts) - self.cuts[::-1].searchsorted(edges[::-1])
         return ends, np.array([steps(self.signal[ends]), steps(self.background[ends])])
 
