@@ -32,7 +32,26 @@ _COUPLING = {"m_bb": 0.45, "m_wwbb": 0.9, "m_wbb": 0.9, "m_jj": 0.45}
 
 
 def toy_dataset(n_events: int = 10000, seed: int = 0) -> Dataset:
-    """The events of `write_toy` in memory: `n_events` of signal, then as many of background."""
+    """Toy data in memory: the events of `write_toy`, signal first.
+
+    Parameters
+    ----------
+    n_events
+        The number of signal events, and of background events.
+    seed
+        The same seed gives the same events.
+
+    Returns
+    -------
+    Dataset
+        Four masses an event, with no weights and no event ids.
+
+    Examples
+    --------
+    >>> import rootcv
+    >>> rootcv.toy.toy_dataset(100)
+    <Dataset: 100 signal and 100 background events, 4 variables>
+    """
     trees = _generate(n_events, seed).values()
     X = np.concatenate([np.column_stack(list(columns.values())) for columns in trees])
     return Dataset.from_arrays(X, np.repeat([1, 0], n_events), variables=VARIABLES)
@@ -41,7 +60,30 @@ def toy_dataset(n_events: int = 10000, seed: int = 0) -> Dataset:
 def write_toy(
     path: PathLike, n_events: int = 10000, seed: int = 0, *, overwrite: bool = False
 ) -> Path:
-    """Write the trees `sig_tree` and `bkg_tree`, each with `n_events` toy events."""
+    """Write toy data as the trees `sig_tree` and `bkg_tree` of a ROOT file.
+
+    Parameters
+    ----------
+    path
+        The file to write.
+    n_events
+        The number of signal events, and of background events.
+    seed
+        The same seed gives the same events.
+    overwrite
+        Replace a file that is not earlier toy data.
+
+    Returns
+    -------
+    Path
+        The file.
+
+    Examples
+    --------
+    >>> import rootcv
+    >>> rootcv.toy.write_toy("toy.root", 100).name
+    'toy.root'
+    """
     from .io.toy_file import write_toy_trees
 
     title = f"Toy data from rootcv (seed {seed}), not physics"

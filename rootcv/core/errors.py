@@ -7,11 +7,29 @@ from collections.abc import Iterable
 
 
 class RootCVError(ValueError):
-    """Base of every error about the input. A `ValueError`, as scikit-learn expects."""
+    """Base of every error about the input. A `ValueError`, as scikit-learn expects.
+
+    Examples
+    --------
+    >>> import rootcv
+    >>> try:
+    ...     rootcv.Folds(1)
+    ... except rootcv.RootCVError as error:
+    ...     print(error)
+    The number of folds must be a whole number of at least 2, not 1.
+    """
 
 
 class RootCVWarning(UserWarning):
-    """Base of every warning about the input."""
+    """Base of every warning about the input.
+
+    Examples
+    --------
+    >>> import rootcv
+    >>> import warnings
+    >>> with warnings.catch_warnings():
+    ...     warnings.simplefilter("error", rootcv.RootCVWarning)  # stop at the first
+    """
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

@@ -21,7 +21,28 @@ _COLUMNS = (*DTYPES, "event_id", "train_weight")
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Dataset:
-    """One row per event, made by `rootcv.load` or `Dataset.from_arrays`."""
+    """The events of a study, one row each, made by `rootcv.load` or `Dataset.from_arrays`.
+
+    `print(data)` shows the samples, their yields and the range of each variable.
+
+    Attributes
+    ----------
+    X, variables
+        Events × variables as float32, with NaN for a missing value, and the columns' names.
+    y, weight
+        1 for signal and 0 for background, and the signed event weights.
+    event_id, spectators
+        The ids if there are any, and columns by name that are not trained on.
+    sample, file, entry
+        Each row's index in `samples` and in `sources`, and its entry in that tree.
+
+    Examples
+    --------
+    >>> import rootcv
+    >>> data = rootcv.toy.toy_dataset(300)
+    >>> data.X.shape, data.variables[0]
+    ((600, 4), 'm_bb')
+    """
 
     X: Array  # events × variables, C-contiguous float32, NaN = missing
     y: Array  # int8, 1 = signal
@@ -64,7 +85,25 @@ class Dataset:
         return event_groups(self.event_id, self.file, self.entry)
 
     def subset(self, rows: Any) -> "Dataset":
-        """The rows picked by a mask, slice or index array. `samples` still describes the load."""
+        """Some of the events.
+
+        Parameters
+        ----------
+        rows
+            A mask, a slice or an array of row numbers.
+
+        Returns
+        -------
+        Dataset
+            Its `samples` still describe the whole load.
+
+        Examples
+        --------
+        >>> import rootcv
+        >>> data = rootcv.toy.toy_dataset(300)
+        >>> len(data.subset(data.y == 1))
+        300
+        """
 
         def pick(column: Array | None) -> Any:
             return None if column is None else np.ascontiguousarray(column[rows])
@@ -76,9 +115,20 @@ class Dataset:
         )
 
     def to_dataframe(self) -> Any:
-        """A pandas DataFrame: variables, spectators, `is_signal`, weights, event id and origin.
+        """The events as a pandas table.
 
-        A column whose name is taken already gets a trailing underscore.
+        Returns
+        -------
+        DataFrame
+            Variables, spectators, `is_signal`, weights, event id and origin. A column whose name is
+            taken already gets a trailing underscore.
+
+        Examples
+        --------
+        >>> import rootcv
+        >>> data = rootcv.toy.toy_dataset(300)
+        >>> int(data.to_dataframe()["is_signal"].sum())
+        300
         """
         import pandas
 
@@ -138,11 +188,34 @@ class Dataset:
         event_id: Any = None,
         spectators: Any = None,
     ) -> "Dataset":
-        """A dataset from arrays or a DataFrame, in the caller's row order.
+        """A dataset from events that are in memory already, in the caller's row order.
 
-        `y` is 1 for signal and 0 for background. `variables` names the columns of an array, or
-        picks those of a DataFrame, a dict of arrays or an array of records. A C-contiguous float32
-        `X` is shared, not copied.
+        Parameters
+        ----------
+        X
+            Events × variables, or named columns: a DataFrame, a dict of arrays or an array of
+            records. A C-contiguous float32 array is shared, not copied.
+        y
+            1 for signal and 0 for background.
+        weight
+            The signed event weights; by default 1.
+        variables
+            Names the columns of an array, or picks named ones.
+        event_id
+            A whole number for each row. Rows with the same id share a fold.
+        spectators
+            Columns by name that are kept but not trained on.
+
+        Returns
+        -------
+        Dataset
+            Ready for `cross_validate` and `tune`.
+
+        Examples
+        --------
+        >>> import rootcv
+        >>> rootcv.Dataset.from_arrays({"pt": [31.0, 52.5, 20.1]}, [1, 1, 0])
+        <Dataset: 2 signal and 1 background events, 1 variables>
         """
         X, names = as_matrix(X, variables)
         n = len(X)

@@ -18,7 +18,23 @@ _KINDS = ("stratified", "by_event")
 
 @dataclass(frozen=True)
 class Folds:
-    """A rule that splits events into `k` folds and keeps the rows of one event together."""
+    """A rule that splits events into `k` folds and keeps the rows of one event together.
+
+    Parameters
+    ----------
+    k
+        The number of folds.
+    kind
+        "stratified" or "by_event"; see the methods of those names.
+    seed
+        Seed of stratified folds.
+
+    Examples
+    --------
+    >>> import rootcv
+    >>> print(rootcv.Folds(5, seed=1))
+    5 stratified folds (seed 1)
+    """
 
     k: int
     kind: Literal["stratified", "by_event"] = "stratified"
@@ -37,12 +53,48 @@ class Folds:
 
     @classmethod
     def stratified(cls, k: int, *, seed: int = 0) -> "Folds":
-        """Random folds that share out each class and each sample as evenly as can be."""
+        """Random folds that share out each class and each sample as evenly as can be.
+
+        Parameters
+        ----------
+        k
+            The number of folds.
+        seed
+            Another seed gives other folds.
+
+        Returns
+        -------
+        Folds
+            For `folds=` of `cross_validate` and `tune`.
+
+        Examples
+        --------
+        >>> import rootcv
+        >>> rootcv.Folds.stratified(5).kind
+        'stratified'
+        """
         return cls(k, "stratified", seed)
 
     @classmethod
     def by_event(cls, k: int) -> "Folds":
-        """Folds by `abs(event_id) % k`."""
+        """Folds by `abs(event_id) % k`, which any other program can repeat.
+
+        Parameters
+        ----------
+        k
+            The number of folds.
+
+        Returns
+        -------
+        Folds
+            For `folds=` of `cross_validate` and `tune`.
+
+        Examples
+        --------
+        >>> import rootcv
+        >>> print(rootcv.Folds.by_event(4))
+        4 folds by event id
+        """
         return cls(k, "by_event")
 
     @classmethod
@@ -53,13 +105,47 @@ class Folds:
         return cls.stratified(folds) if data.event_id is None else cls.by_event(folds)
 
     def of_ids(self, event_id: Any) -> Array:
-        """`abs(event_id) % k` in exact integers, as int32."""
+        """The fold of each event id, for folds by event.
+
+        Parameters
+        ----------
+        event_id
+            Whole numbers.
+
+        Returns
+        -------
+        ndarray
+            `abs(event_id) % k` in exact integers, as int32.
+
+        Examples
+        --------
+        >>> import rootcv
+        >>> rootcv.Folds.by_event(2).of_ids([16777217, -4]).tolist()
+        [1, 0]
+        """
         if self.kind != "by_event":
             raise RootCVError("Stratified folds do not follow from the event ids alone.")
         return _remainders(magnitudes(exact_ids(event_id)), self.k)
 
     def assign(self, data: Dataset) -> Array:
-        """Each row's fold, 0 … k−1, as int32. Every fold holds both classes."""
+        """Split a dataset so that every fold holds every class.
+
+        Parameters
+        ----------
+        data
+            The events.
+
+        Returns
+        -------
+        ndarray
+            Each row's fold, 0 … k−1, as int32.
+
+        Examples
+        --------
+        >>> import rootcv
+        >>> int(rootcv.Folds(3).assign(rootcv.toy.toy_dataset(30)).max())
+        2
+        """
         _require_events(data.y, None, self.k, "folds")
         if self.kind == "stratified":
             return _stratified(data.y, data.sample, data.groups, self.k, [self.seed], "folds")

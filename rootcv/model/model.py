@@ -43,6 +43,13 @@ class Model:
         The files that the training events were read from, friends included.
     read_from
         The file that `rootcv.read` found the model in.
+
+    Examples
+    --------
+    >>> import rootcv
+    >>> cv = rootcv.cross_validate(rootcv.BDT(20), rootcv.toy.toy_dataset(300), 3)
+    >>> cv.model
+    <Model 'BDT': 3 stratified folds (seed 0), 4 variables>
     """
 
     name: str
@@ -83,19 +90,82 @@ class Model:
         return [*self.training_files, *filter(None, [self.read_from])]
 
     def predict(self, X: Any, event_id: Any = None, *, assume_new: bool = False) -> Array:
-        """Each row's score, from one classifier that did not train on it.
+        """Score each row with one classifier that did not train on it.
 
-        `X` is an array with the columns of `variables` in order; a DataFrame or dict of columns,
-        which are picked by name; or a `Dataset`. A model trained with event ids needs `event_id`.
+        Parameters
+        ----------
+        X
+            An array with the columns of `variables` in order; a DataFrame or dict of columns, which
+            are picked by name; or a `Dataset`.
+        event_id
+            The ids, if the model was trained with them and `X` does not hold them.
+        assume_new
+            Vouch that no event was trained on, where the model cannot tell.
+
+        Returns
+        -------
+        ndarray
+            The score of each row.
+
+        Examples
+        --------
+        >>> import rootcv
+        >>> cv = rootcv.cross_validate(rootcv.BDT(20), rootcv.toy.toy_dataset(300), 3)
+        >>> bool((cv.model.predict(cv.data.X) == cv.scores).all())
+        True
         """
         return predict(self, rows_of(self, X, event_id, assume_new))[0]
 
     def fold_of(self, X: Any, event_id: Any = None, *, assume_new: bool = False) -> Array:
-        """The fold whose classifier `predict` uses for each row."""
+        """The fold whose classifier `predict` uses for each row.
+
+        Parameters
+        ----------
+        X
+            An array with the columns of `variables` in order; a DataFrame or dict of columns, which
+            are picked by name; or a `Dataset`.
+        event_id
+            The ids, if the model was trained with them and `X` does not hold them.
+        assume_new
+            Vouch that no event was trained on, where the model cannot tell.
+
+        Returns
+        -------
+        ndarray
+            Fold numbers, from 0.
+
+        Examples
+        --------
+        >>> import rootcv
+        >>> cv = rootcv.cross_validate(rootcv.BDT(20), rootcv.toy.toy_dataset(300), 3)
+        >>> bool((cv.model.fold_of(cv.data.X) == cv.fold).all())
+        True
+        """
         return choose_folds(self, rows_of(self, X, event_id, assume_new)).fold
 
     def evaluate(self, dataset: Dataset, *, assume_new: bool = False) -> Evaluation:
-        """The metrics on an independent sample, which is scored as `predict` scores it."""
+        """The metrics on an independent sample, which is scored as `predict` scores it.
+
+        Parameters
+        ----------
+        dataset
+            Labelled events with the variables of the training.
+        assume_new
+            Vouch that no event was trained on, where the model cannot tell.
+
+        Returns
+        -------
+        Evaluation
+            The `metrics` with their errors, and the `scores` and `fold` of each event.
+
+        Examples
+        --------
+        >>> import rootcv
+        >>> cv = rootcv.cross_validate(rootcv.BDT(20), rootcv.toy.toy_dataset(300), 3)
+        >>> found = cv.model.evaluate(rootcv.toy.toy_dataset(300, seed=1), assume_new=True)
+        >>> found["roc_integral"].mean > 0.6
+        True
+        """
         return evaluate(self, dataset, assume_new)
 
     def apply(
@@ -134,6 +204,19 @@ class Model:
             Vouch that no event was trained on, where the model cannot tell.
         overwrite
             Replace an output that is not from an earlier run on the same input.
+
+        Returns
+        -------
+        Applied
+            The `files` written and, in `trees`, the counts for each input tree.
+
+        Examples
+        --------
+        >>> import rootcv
+        >>> cv = rootcv.cross_validate(rootcv.BDT(20), rootcv.toy.toy_dataset(300), 3)
+        >>> path = rootcv.toy.write_toy("toy.root", 300)
+        >>> cv.model.apply("toy.root:sig_tree", "scores.root").trees[0].scored
+        300
         """
         from ..applying.apply import apply
 
@@ -151,13 +234,55 @@ class Model:
         )
 
     def write(self, path: PathLike, overwrite: bool = False) -> Path:
-        """Save the model alone to a ROOT file, which `rootcv.read` opens again."""
+        """Save the model alone to a ROOT file, which `rootcv.read` opens again.
+
+        Parameters
+        ----------
+        path
+            The file to write.
+        overwrite
+            Replace a file that is not an earlier one of this kind.
+
+        Returns
+        -------
+        Path
+            The file.
+
+        Examples
+        --------
+        >>> import rootcv
+        >>> cv = rootcv.cross_validate(rootcv.BDT(20), rootcv.toy.toy_dataset(300), 3)
+        >>> rootcv.read(cv.model.write("model.root")).name
+        'BDT'
+        """
         from ..resultfile.write import write_model_file
 
         return write_model_file(self, path, overwrite)
 
     def to_cpp(self, path: PathLike, *, assume_new: bool = False, overwrite: bool = False) -> Path:
-        """Write one C++ header with all forests and the fold rule."""
+        """Write one C++ header with all folds and the fold rule. Its top says how to call it.
+
+        Parameters
+        ----------
+        path
+            The header. `name.h` defines `rootcv_name::score`.
+        assume_new
+            Allow stratified folds, vouching that the export will score no training event.
+        overwrite
+            Replace a file that is not an earlier one of this kind.
+
+        Returns
+        -------
+        Path
+            The header.
+
+        Examples
+        --------
+        >>> import rootcv
+        >>> cv = rootcv.cross_validate(rootcv.BDT(20), rootcv.toy.toy_dataset(300), 3)
+        >>> cv.model.to_cpp("bdt.h", assume_new=True).name
+        'bdt.h'
+        """
         from ..export.header import write_header
 
         return write_header(self, path, assume_new=assume_new, overwrite=overwrite)
@@ -165,7 +290,29 @@ class Model:
     def to_tmva(
         self, directory: PathLike, *, assume_new: bool = False, overwrite: bool = False
     ) -> Path:
-        """Write weights files for `TMVA::Reader`."""
+        """Write weights files for `TMVA::Reader`, and a macro that shows how to read them.
+
+        Parameters
+        ----------
+        directory
+            Where to put them.
+        assume_new
+            Allow stratified folds, vouching that the export will score no training event.
+        overwrite
+            Replace a file that is not an earlier one of this kind.
+
+        Returns
+        -------
+        Path
+            The directory.
+
+        Examples
+        --------
+        >>> import rootcv
+        >>> cv = rootcv.cross_validate(rootcv.BDT(20), rootcv.toy.toy_dataset(300), 3)
+        >>> cv.model.to_tmva("weights", assume_new=True).name
+        'weights'
+        """
         from ..export.tmva import write_weights
 
         return write_weights(self, directory, assume_new=assume_new, overwrite=overwrite)

@@ -94,6 +94,18 @@ def cross_validate(
         Number of cores; -1 is all. The result does not depend on it.
     progress
         Whether to show a progress bar; by default on terminals and in notebooks.
+
+    Returns
+    -------
+    CVResult
+        The out-of-fold scores, the metrics with their errors, and the trained model.
+
+    Examples
+    --------
+    >>> import rootcv
+    >>> cv = rootcv.cross_validate(rootcv.BDT(20), rootcv.toy.toy_dataset(300), 3)
+    >>> cv.metrics["roc_integral"].mean > 0.6
+    True
     """
     study = Study.of(classifier, data, folds, negative_weights)
     name = score_name(name, classifier)

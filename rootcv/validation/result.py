@@ -39,6 +39,13 @@ class CVResult:
         A `Metric` by name, on held-out and on training events.
     negative_weights
         How they were trained on: "keep", "drop" or "abs".
+
+    Examples
+    --------
+    >>> import rootcv
+    >>> cv = rootcv.cross_validate(rootcv.BDT(20), rootcv.toy.toy_dataset(300), 3)
+    >>> cv.scores.shape, len(cv.metrics["roc_integral"].per_fold)
+    ((600,), 3)
     """
 
     name: str
@@ -56,11 +63,47 @@ class CVResult:
     model: Model
 
     def efficiency(self, background: float) -> Metric:
-        """The signal efficiency at any background efficiency."""
+        """The signal efficiency at any background efficiency.
+
+        Parameters
+        ----------
+        background
+            The share of the background that passes; 5% is 0.05.
+
+        Returns
+        -------
+        Metric
+            Its value in each fold, and their mean with its error.
+
+        Examples
+        --------
+        >>> import rootcv
+        >>> cv = rootcv.cross_validate(rootcv.BDT(20), rootcv.toy.toy_dataset(300), 3)
+        >>> cv.efficiency(background=0.2).mean > 0.2
+        True
+        """
         return self._working_point(background=background)
 
     def rejection(self, signal: float) -> Metric:
-        """The background rejection at any signal efficiency."""
+        """The background rejection at any signal efficiency.
+
+        Parameters
+        ----------
+        signal
+            The share of the signal that passes.
+
+        Returns
+        -------
+        Metric
+            Its value in each fold, and their mean with its error.
+
+        Examples
+        --------
+        >>> import rootcv
+        >>> cv = rootcv.cross_validate(rootcv.BDT(20), rootcv.toy.toy_dataset(300), 3)
+        >>> cv.rejection(signal=0.5).mean > 0.5
+        True
+        """
         return self._working_point(signal=signal)
 
     def _working_point(self, **point: float) -> Metric:
@@ -68,7 +111,24 @@ class CVResult:
         return working_point(data.y, self.scores, data.weight, self.fold, data.groups, **point)
 
     def overtraining(self, *, bins: int = 40) -> "Overtraining":
-        """Do the models treat their training events differently? `bins` is for the plot alone."""
+        """Do the models treat their training events differently from held-out ones?
+
+        Parameters
+        ----------
+        bins
+            The number of bins, for the plot alone.
+
+        Returns
+        -------
+        Overtraining
+            The tests, with a `verdict` in words.
+
+        Examples
+        --------
+        >>> import rootcv
+        >>> cv = rootcv.cross_validate(rootcv.BDT(20), rootcv.toy.toy_dataset(300), 3)
+        >>> verdict = cv.overtraining().verdict
+        """
         from ..diagnostics.overtraining import overtraining
 
         return overtraining(self, bins)
@@ -81,9 +141,30 @@ class CVResult:
         seed: int = 0,
         n_jobs: int | None = -1,
     ) -> "Importance":
-        """Rank the variables by the ROC integral lost when each is shuffled in held-out events.
+        """Rank the variables by what is lost when each is shuffled in held-out events.
 
-        Beyond `max_events`, a seeded subsample is used; None means all events.
+        Parameters
+        ----------
+        repeats
+            Shuffles of each variable.
+        max_events
+            Beyond this many events a subsample is used; None means all.
+        seed
+            Seed of the shuffles and the subsample.
+        n_jobs
+            Number of cores; -1 is all.
+
+        Returns
+        -------
+        Importance
+            The ranking, with errors.
+
+        Examples
+        --------
+        >>> import rootcv
+        >>> cv = rootcv.cross_validate(rootcv.BDT(20), rootcv.toy.toy_dataset(300), 3)
+        >>> cv.importance().variables[0]
+        'm_bb'
         """
         from ..diagnostics.importance import importance
 
@@ -98,7 +179,26 @@ class CVResult:
     ) -> "Sculpting":
         """Does a cut on the score change the background's shape in a spectator or variable?
 
-        The cuts keep the background `efficiencies`. `bins`, a number or edges, is for the plot.
+        Parameters
+        ----------
+        spectator
+            Its name.
+        efficiencies
+            The shares of the background that the cuts keep.
+        bins
+            A number of bins or their edges, for the plot.
+
+        Returns
+        -------
+        Sculpting
+            The shapes, with a `verdict` in words.
+
+        Examples
+        --------
+        >>> import rootcv
+        >>> cv = rootcv.cross_validate(rootcv.BDT(20), rootcv.toy.toy_dataset(300), 3)
+        >>> cv.sculpting("m_bb").flagged
+        True
         """
         from ..diagnostics.sculpting import sculpting
 
@@ -107,23 +207,81 @@ class CVResult:
     def cut_scan(
         self, fom: str = "Asimov", *, scale: float = 1.0, min_background: float = MIN_BACKGROUND
     ) -> "CutScan":
-        """Find the cut of highest significance, "Asimov" or "SOverSqrtSPlusB".
+        """Find the cut of highest significance.
 
-        Yields are sums of weights times `scale`. A cut must leave `min_background` effective
-        background events.
+        Parameters
+        ----------
+        fom
+            "Asimov" or "SOverSqrtSPlusB".
+        scale
+            Yields are sums of weights times this.
+        min_background
+            A cut must leave this many effective background events.
+
+        Returns
+        -------
+        CutScan
+            The `best_cut`, and the `significance` to quote.
+
+        Examples
+        --------
+        >>> import rootcv
+        >>> cv = rootcv.cross_validate(rootcv.BDT(20), rootcv.toy.toy_dataset(300), 3)
+        >>> -1 < cv.cut_scan().best_cut < 1
+        True
         """
         from ..diagnostics.cuts import cut_scan
 
         return cut_scan(self, fom, scale, min_background)
 
     def report(self, path: PathLike, overwrite: bool = False) -> Path:
-        """Write the verdicts, plots and settings as one self-contained HTML page."""
+        """Write the verdicts, plots and settings as one self-contained HTML page.
+
+        Parameters
+        ----------
+        path
+            The page to write.
+        overwrite
+            Replace a file that is not an earlier one of this kind.
+
+        Returns
+        -------
+        Path
+            The page.
+
+        Examples
+        --------
+        >>> import rootcv
+        >>> cv = rootcv.cross_validate(rootcv.BDT(20), rootcv.toy.toy_dataset(300), 3)
+        >>> cv.report("report.html").name
+        'report.html'
+        """
         from ..report.report import write_report
 
         return write_report(self, path, overwrite=overwrite)
 
     def write(self, path: PathLike, overwrite: bool = False) -> Path:
-        """Save everything to a ROOT file, which `rootcv.read` opens again."""
+        """Save everything to a ROOT file, which `rootcv.read` opens again.
+
+        Parameters
+        ----------
+        path
+            The file to write.
+        overwrite
+            Replace a file that is not an earlier one of this kind.
+
+        Returns
+        -------
+        Path
+            The file.
+
+        Examples
+        --------
+        >>> import rootcv
+        >>> cv = rootcv.cross_validate(rootcv.BDT(20), rootcv.toy.toy_dataset(300), 3)
+        >>> rootcv.read(cv.write("cv.root")).name
+        'BDT'
+        """
         from ..resultfile.write import write_result
 
         return write_result(self, None, path, overwrite)
