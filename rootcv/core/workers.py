@@ -4,7 +4,7 @@ import math
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from queue import Empty, SimpleQueue
@@ -18,37 +18,12 @@ from .errors import RootCVError, whole_number
 T = TypeVar("T")
 
 
-class _Turns:
-    """Lets `width` jobs run at a time, and the `spare` last ones along with those before them.
-
-    Five folds on two cores then take two and a half rounds, not three with one core idle.
-    """
-
-    def __init__(self, count: int, width: int, spare: int) -> None:
-        self._width, self._last_full = width, count - spare - 1
-        self._finished = 0
-        self._changed = threading.Condition()
-
-    @contextmanager
-    def of(self, index: int) -> Iterator[None]:
-        needed = min(index, self._last_full) - self._width + 1
-        with self._changed:
-            self._changed.wait_for(lambda: self._finished >= needed)
-        try:
-            yield
-        finally:
-            with self._changed:
-                self._finished += 1
-                self._changed.notify_all()
-
-
 @dataclass
 class _Run:
     """What the jobs of one call share."""
 
     cores: float = 1  # per job
     tick: Callable[[], object] | None = None
-    turns: _Turns | None = None
     # For jobs that joblib runs here after all, as it does on a cluster with one core left.
     unshipped: tuple[Any, ...] = ()
     stop: threading.Event = field(default_factory=threading.Event)
@@ -116,9 +91,8 @@ def _shipped(argument: Any, client: Any) -> Any:
 def _job(run: _Run, work: Callable[..., T], index: int, *shared: Any) -> tuple[int, T]:
     token = _current.set(run)
     try:
-        with run.turns.of(index) if run.turns else nullcontext():
-            check_interrupt()
-            return index, work(index, *(run.unshipped or shared))
+        check_interrupt()
+        return index, work(index, *(run.unshipped or shared))
     finally:
         _current.reset(token)
 
@@ -136,26 +110,26 @@ def run_jobs(
 ) -> list[T]:
     """`[work(i, *shared) for i in range(count)]`, in parallel.
 
-    `at_once` limits the jobs in memory; spare cores then go to `fit_threads`.
+    `at_once` limits the jobs in memory; spare cores then go to `fit_threads`. Even a single job
+    gets a thread, so that Ctrl-C returns at once from code that never checks for it.
     """
     workers = count_workers(n_jobs)
+    if _current.get():  # the job that asks has its share of the cores already
+        return [work(index, *shared) for index in range(count)]
     side_by_side = min(workers, count, at_once or count)
-    spare = 0 if at_once else count % side_by_side
     backend, _ = joblib.parallel.get_active_backend(prefer="threads")
-    on_threads = getattr(backend, "supports_sharedmem", False)
-    turns = _Turns(count, side_by_side, spare) if on_threads else None
-    client = getattr(backend, "client", None) if n_jobs not in (1, None) else None
+    on_threads = n_jobs in (1, None) or getattr(backend, "supports_sharedmem", False)
+    client = None if on_threads else getattr(backend, "client", None)
     shipped = tuple(_shipped(argument, client) for argument in shared)
     results: dict[int, T] = {}
     with _progress_bar(progress, label, unit, count * steps) as bar:
-        run = _Run(workers / side_by_side, lambda: bar.update(1), turns, shared)
+        run = _Run(workers / side_by_side, lambda: bar.update(1), shared)
         calls = [joblib.delayed(_job)(run, work, i, *shipped) for i in range(count)]
-        if on_threads and backend.effective_n_jobs(side_by_side) > 1:
-            finished = _on_threads(calls, side_by_side + spare)
+        if on_threads:
+            # Five folds on two cores take 2.5 rounds on three threads, and 3 rounds on two.
+            finished = _on_threads(calls, side_by_side + (0 if at_once else count % side_by_side))
         else:
-            width = 1 if on_threads else n_jobs or 1
-            options = {"prefer": "threads", "batch_size": 1, "return_as": "generator_unordered"}
-            finished = joblib.Parallel(width, **options)(calls)
+            finished = joblib.Parallel(n_jobs, batch_size=1, return_as="generator_unordered")(calls)
         try:
             for index, result in finished:
                 results[index] = result

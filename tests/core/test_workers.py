@@ -5,19 +5,18 @@ import pytest
 from rootcv.core.workers import check_interrupt, fit_threads, run_jobs
 
 
-def test_the_odd_fold_joins_the_last_round():
-    rounds = [threading.Barrier(2, timeout=30)] * 2 + [threading.Barrier(3, timeout=30)] * 3
-    finished = []
+def test_the_odd_fold_leaves_no_core_idle():
+    rounds = [threading.Barrier(3, timeout=30)] * 3 + [threading.Barrier(2, timeout=30)] * 2
+    assert sorted(run_jobs(lambda i: rounds[i].wait(), 5, n_jobs=2)) == [0, 0, 1, 1, 2]
 
-    def work(i):
-        before = len(finished)
-        rounds[i].wait()
-        finished.append(i)
-        return before
 
-    finished_before = run_jobs(work, 5, n_jobs=2)
-    assert finished_before[:2] == [0, 0]
-    assert min(finished_before[2:]) >= 1
+def test_a_job_has_a_daemon_thread_and_keeps_its_own_jobs_on_it():
+    def work(_):
+        return threading.current_thread(), *run_jobs(lambda _: threading.current_thread(), 2)
+
+    ((outer, *inner),) = run_jobs(work, 1, n_jobs=1)
+    assert outer.daemon
+    assert inner == [outer, outer]
 
 
 def test_spare_cores_go_to_the_fits():
