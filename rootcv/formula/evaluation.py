@@ -87,9 +87,8 @@ class Evaluator:
         def once(*args: Value) -> Value:
             data, guarded = self.apply(term.op, *(arg.data for arg in args))
             missing = _union(*(arg.missing for arg in args))
-            return Value(
-                data, missing, _union(_unless(missing, guarded), *(a.guarded for a in args))
-            )
+            guarded = _union(_unless(missing, guarded), *(arg.guarded for arg in args))
+            return Value(data, missing, guarded)
 
         args = (self.value(arg, loop) for arg in term.args)
         return reduce(once, args) if term.op in "+-*/&|" else once(*args)
@@ -145,10 +144,8 @@ class Evaluator:
             number = np.trunc(self.real(index.data))
             start, stop = offsets.take(place, mode="clip"), offsets.take(place + 1, mode="clip")
             outside = ~((number >= 0) & (number < stop - start))
-            missing, guarded = (
-                _union(missing, index.missing, outside),
-                _union(guarded, index.guarded),
-            )
+            missing = _union(missing, index.missing, outside)
+            guarded = _union(guarded, index.guarded)
             place = np.where(outside, 0, start + number.astype(np.int64))
         return Value(place, missing, guarded)
 

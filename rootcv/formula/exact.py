@@ -105,8 +105,10 @@ class ExactEvaluator(Evaluator):
                 arrays = [x.astype(object) for x in arrays]
             if found := _exactly(name, *arrays):
                 shape = np.broadcast_shapes(*(x.shape for x in numbers))
-                guarded = None if found[1] is None else np.broadcast_to(found[1], found[0].shape)
-                return _narrow(found[0]).reshape(shape), _reshaped(guarded, shape)
+                data, guarded = found
+                if guarded is not None:
+                    guarded = np.broadcast_to(guarded, data.shape).reshape(shape)
+                return _narrow(data).reshape(shape), guarded
         return super().apply("/" if name.endswith(" /") else op, *numbers)
 
 
@@ -169,10 +171,6 @@ def _largest(numbers: Array) -> Any:
     """The greatest magnitude, as a Python number."""
     ends = np.array([numbers.min(initial=0), numbers.max(initial=0)], numbers.dtype).tolist()
     return max(map(abs, ends))
-
-
-def _reshaped(mask: Array | None, shape: tuple[int, ...]) -> Array | None:
-    return None if mask is None else mask.reshape(shape)
 
 
 def _is_real(numbers: Any) -> bool:

@@ -36,7 +36,7 @@ class Scope(Protocol):
     def dimensions(self, name: str) -> int:
         """How many indices it takes to reach one number or string."""
 
-    def advice(self, name: str) -> str | None:
+    def advice(self, name: str) -> str:
         """What to do about an unknown name, if there is more to say than its near misses."""
 
 

@@ -36,9 +36,8 @@ class Branch:
                 return self.read(0, 0)
             kind = self.stored.interpretation
             # A split TClonesArray would read as its length, and pass for one number.
-            if self.stored.member("fType", none_if_missing=True) == _SPLIT_CLONES:
-                return None
-            if isinstance(kind, uproot.interpretation.grouped.AsGrouped):
+            clones = self.stored.member("fType", none_if_missing=True) == _SPLIT_CLONES
+            if clones or isinstance(kind, uproot.AsGrouped):
                 return None
             if isinstance(kind, uproot.AsDtype) and not isinstance(kind, uproot.AsStridedObjects):
                 return ak.from_numpy(np.zeros(0, kind.to_dtype))
@@ -66,15 +65,14 @@ class Branch:
         """Its values for consecutive spans of entries. No basket is unpacked twice."""
         held: Any = []
         for span in spans:
-            left, held = held[: len(span)], held[len(span) :]
+            left, held = held[: len(span)], held[len(span) :] if len(held) > len(span) else []
             needed = len(span) - len(left)
             if needed:
                 after = bisect_left(self.edges, span.stop)
                 edge = self.edges[after] if after < len(self.edges) else span.stop
                 fresh = self.read(span.stop - needed, min(edge, self.source.entries))
-                fresh, held = (
-                    (fresh[:needed], fresh[needed:]) if len(fresh) > needed else (fresh, [])
-                )
+                if len(fresh) > needed:
+                    fresh, held = fresh[:needed], fresh[needed:]
                 left = ak.concatenate([left, fresh]) if len(left) else fresh
             yield left
 

@@ -1,7 +1,7 @@
 """Open a ROOT file, make sure that it is whole, and find a tree in it."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +26,7 @@ def open_file(path: str, **options: Any) -> Iterator[Any]:
                 if stream.read(4) != b"root":
                     raise RootCVError(f"{path} is not a ROOT file.")
             file = uproot.ReadOnlyFile(path, array_cache=None, handler=LocalFile, **options)
-    with file:
+    with closing(file):
         with reading(path):
             if (size := file.source.num_bytes) < file.fEND:
                 raise RootCVError(f"{path} is truncated: it has {size} of {file.fEND} bytes.")

@@ -117,13 +117,9 @@ class Tree:
     def dimensions(self, name: str) -> int:
         return self.empty(name).ndim - 1
 
-    def advice(self, name: str) -> str | None:
+    def advice(self, name: str) -> str:
         if name not in self._varying:
-            return (
-                f"{suggest(name, self.names)} {self.unread_friends}"
-                if self.unread_friends
-                else None
-            )
+            return self.unread_friends and f"{suggest(name, self.names)} {self.unread_friends}"
         return (
             f"In training it was an alias for {' or '.join(map(repr, self._varying[name]))}, "
             "by sample. Choose with Sample(..., aliases=...)."

@@ -13,25 +13,21 @@ from ..data.dataset import DTYPES
 from ..data.provenance import Recipe, SampleInfo
 from ..io.columns import Chunk, stream
 from .buffer import Buffer
-from .draw import rescaling
-from .survey import Process, Survey, used_twice
+from .inputs import Inputs, Process, used_twice
+from .subset import rescaling
 
 
 class Collector:
     """The rows read so far. `capacity` is how many are sure to come."""
 
     def __init__(
-        self,
-        survey: Survey,
-        recipe: Recipe,
-        spectators: dict[str, str],
-        capacity: int,
-        factors: bool,
+        self, inputs: Inputs, recipe: Recipe, spectators: dict[str, str], capacity: int
     ) -> None:
-        self._survey, self._recipe, self._spectator_formulas = survey, recipe, spectators
+        self._inputs, self._recipe, self._spectator_formulas = inputs, recipe, spectators
         dtypes = dict(DTYPES)
         self._X = Buffer("X", dtypes.pop("X"), capacity, len(recipe.variables))
         dtypes |= {"event_id": "i8"} if recipe.event_id else {}
+        factors = any(p.sample.train_weight is not None for p in inputs.processes)
         dtypes |= {"train_weight": "f8"} if factors else {}
         self._columns = {name: Buffer(name, dtype, capacity) for name, dtype in dtypes.items()}
         self._spectators = {name: Buffer(repr(name), "f4", capacity) for name in spectators}
@@ -65,7 +61,7 @@ class Collector:
             SampleInfo(
                 name=process.name,
                 label=process.label,
-                read=sum(self._survey.sources[file].entries for file in process.files),
+                read=sum(self._inputs.sources[file].entries for file in process.files),
                 selected=selected,
                 kept=self._X.size - start,
                 cuts=process.cuts,
@@ -88,13 +84,13 @@ class Collector:
     def _chunks(self, process: Process) -> Iterator[tuple[int, float, Chunk]]:
         formulas = [*self._spectator_formulas.values(), *process.formulas]
         for file in process.files:
-            with self._survey.tree(process, file) as tree:
+            with self._inputs.tree(process, file) as tree:
                 for chunk in stream(tree, self._recipe, formulas):
                     yield file, tree.weight, chunk
 
     def _claim(self, process: Process, file: int, chunk: Chunk, rows: Array) -> None:
         """Refuse entries that another sample took with the same weight."""
-        for other in self._survey.rivals(process, file):
+        for other in self._inputs.rivals(process, file):
             entries = rows + chunk.entries.start
             for name in (process.name, other.name):
                 if (name, file) not in self._taken:
@@ -123,13 +119,13 @@ class Collector:
             buffer.append(chunk.values(self._spectator_formulas[name], pick))
 
 
-def count_selected(survey: Survey, process: Process) -> int:
+def count_selected(inputs: Inputs, process: Process) -> int:
     """How many entries pass the cuts, reading only the branches of the cuts."""
     if not process.cuts:
-        return sum(survey.sources[file].entries for file in process.files)
+        return sum(inputs.sources[file].entries for file in process.files)
     count = 0
     for file in process.files:
-        with survey.tree(process, file) as tree:
+        with inputs.tree(process, file) as tree:
             for chunk in stream(tree, None, process.cuts):
                 count += int(np.count_nonzero(chunk.passing(process.cuts)))
     return count

@@ -11,13 +11,14 @@ from ..core.arrays import Array
 from ..core.errors import RootCVError, suggest, whole_number
 from ..core.names import distinct_names
 from ..data.dataset import Dataset
-from ..data.provenance import CLASS_NAMES, Recipe, SampleInfo
+from ..data.provenance import Recipe, SampleInfo
+from ..data.task import BINARY
 from ..formula.nodes import split_label
 from ..io.paths import split_tree, without_secrets
 from .collect import Collector, count_selected
-from .draw import draw
+from .inputs import Inputs, Process
 from .sample import Sample, Samples, as_samples, optional_text
-from .survey import Process, Survey
+from .subset import random_subset
 
 _MAX_SAMPLES = np.iinfo(np.int16).max
 
@@ -36,15 +37,44 @@ def load(
     n_background: int | None = None,
     seed: int = 0,
 ) -> Dataset:
-    """Read the signal and background events, signal first and in file order.
+    """Read the events of ROOT trees into a `Dataset`, signal first and in file order.
 
-    `signal` and `background` are each a `Sample`, a path, "file.root:tree", or a list of these.
-    Variables, cuts, weights and event ids are ROOT formulas; "name := formula" names a variable.
-    `cut` is ANDed with each sample's own, and `weight` multiplies its weight. `event_id` is by
-    default the conventional event-number branch, if the trees have one; `False` means none.
-    `spectators` are carried along but not trained on. `missing` gives the values that mean "no
-    value", for all variables or by variable. `n_signal` and `n_background` draw that many of the
-    selected events, from `seed`, and rescale them so that each sample keeps its yield.
+    Variables, cuts, weights, spectators and event ids are formulas as in `TTree::Draw`. Every
+    file and formula is checked before any entry is read.
+
+    Parameters
+    ----------
+    signal, background : Sample, path, "file.root:tree", or a list of these
+        The samples of each class. A path may be a glob or a URL.
+    variables : list of str
+        What the classifier sees. "name := formula" names a variable.
+    cut : str, optional
+        Keeps the entries that pass both it and their sample's own cut.
+    weight : str, optional
+        The event weight, which multiplies each sample's own. It may be negative.
+    event_id : str or False, optional
+        The event number, which decides the folds. By default the conventional branch, if the
+        trees have one; False for none.
+    spectators : list of str, optional
+        Carried along, but not trained on.
+    missing : number, list of numbers, or dict of these by variable, optional
+        Values that mean "no value", such as -999. They become NaN.
+    n_signal, n_background : int, optional
+        Keep only this many of the selected events, at random. Each sample keeps its yield.
+    seed : int, default 0
+        Seeds that choice.
+
+    Returns
+    -------
+    Dataset
+        One row per selected entry. Print it for a summary.
+
+    Examples
+    --------
+    >>> import rootcv
+    >>> path = rootcv.toy.write_toy("toy.root", 300)
+    >>> rootcv.load("toy.root:sig_tree", "toy.root:bkg_tree", ["m_bb", "r := m_wbb / m_wwbb"])
+    <Dataset: 300 signal and 300 background events, 2 variables>
     """
     columns = _labelled("variables", variables)
     if not columns:
@@ -54,7 +84,7 @@ def load(
     id_formula = None if event_id is False else optional_text("event_id", event_id)
     seed = whole_number("seed", seed, 0)
     sizes = {
-        label: whole_number(f"n_{CLASS_NAMES[label]}", n, 1)
+        label: whole_number(f"n_{BINARY.names[label]}", n, 1)
         for label, n in ((1, n_signal), (0, n_background))
         if n is not None
     }
@@ -62,27 +92,26 @@ def load(
         signal, background, optional_text("cut", cut), optional_text("weight", weight)
     )
 
-    with Survey() as survey:
+    with Inputs() as inputs:
         for process in processes:
-            survey.add(process, [*columns.values(), *filter(None, [id_formula])], carried.values())
-        if event_id is None and (id_formula := survey.event_number()):
-            survey.notes.append(
+            inputs.add(process, [*columns.values(), *filter(None, [id_formula])], carried.values())
+        if event_id is None and (id_formula := inputs.event_number()):
+            inputs.notes.append(
                 f"Event ids are from the branch {id_formula!r}; event_id= chooses otherwise."
             )
-        for label in CLASS_NAMES:
+        for label in BINARY.names:
             files = [file for p in processes if p.label == label for file in p.files]
-            if not any(survey.sources[file].entries for file in files):
-                raise _no_events(label, f"{survey.sources[files[0]]} has no entries")
+            if not any(inputs.sources[file].entries for file in files):
+                raise _no_events(label, f"{inputs.sources[files[0]]} has no entries")
 
-        aliases, varying = survey.aliases()
+        aliases, varying = inputs.aliases()
         recipe = Recipe(tuple(columns.values()), id_formula, aliases, sentinels, varying)
-        drawn = _draws(survey, processes, sizes, seed)
+        drawn = _subsets(inputs, sizes, seed)
         capacity = sum(sizes.values()) + sum(
-            count_selected(survey, p) for p in processes if not p.cuts and p.name not in drawn
+            count_selected(inputs, p) for p in processes if not p.cuts and p.name not in drawn
         )
-        factors = any(p.sample.train_weight is not None for p in processes)
-        collector = Collector(survey, recipe, carried, capacity, factors)
-        for label in CLASS_NAMES:
+        collector = Collector(inputs, recipe, carried, capacity)
+        for label in BINARY.names:
             members = [p for p in processes if p.label == label]
             for process in members:
                 collector.read(process, drawn.get(process.name))
@@ -93,10 +122,10 @@ def load(
     return Dataset(
         variables=list(columns),
         samples=tuple(collector.samples),
-        sources=tuple(survey.sources),
-        friends=tuple(survey.friends),
+        sources=tuple(inputs.sources),
+        friends=tuple(inputs.friends),
         recipe=recipe,
-        notes=(*survey.notes, *_sample_notes(collector.samples, seed)),
+        notes=(*inputs.notes, *_sample_notes(collector.samples, seed)),
         **collector.finish(),
     )
 
@@ -109,7 +138,7 @@ def _labelled(what: str, given: Iterable[str]) -> dict[str, str]:
 
 
 def _no_events(label: int, cause: str) -> RootCVError:
-    return RootCVError(f"There are no {CLASS_NAMES[label]} events: {cause}.")
+    return RootCVError(f"There are no {BINARY.names[label]} events: {cause}.")
 
 
 def _processes(
@@ -124,7 +153,7 @@ def _processes(
     for label, sample in samples:
         name = sample.name
         if name is None:
-            name = stem = CLASS_NAMES[label] if len(classes[label]) == 1 else _stem(sample)
+            name = stem = BINARY.names[label] if len(classes[label]) == 1 else _stem(sample)
             copy = 1
             while name in taken:
                 copy += 1
@@ -165,15 +194,13 @@ def _sentinels(missing: Any, variables: dict[str, str]) -> dict[str, tuple[float
     return {formula: values for formula, values in by_formula.items() if values}
 
 
-def _draws(
-    survey: Survey, processes: list[Process], sizes: dict[int, int], seed: int
-) -> dict[str, Array]:
+def _subsets(inputs: Inputs, sizes: dict[int, int], seed: int) -> dict[str, Array]:
     """By sample name, the positions to keep. One class's draw does not depend on the other's."""
     drawn: dict[str, Array] = {}
     for label, n in sizes.items():
-        selected = {p.name: count_selected(survey, p) for p in processes if p.label == label}
+        selected = {p.name: count_selected(inputs, p) for p in inputs.processes if p.label == label}
         rng = np.random.default_rng([seed, label])
-        positions = draw(f"n_{CLASS_NAMES[label]}", n, list(selected.values()), rng)
+        positions = random_subset(f"n_{BINARY.names[label]}", n, list(selected.values()), rng)
         drawn.update(zip(selected, positions, strict=True))
     return drawn
 

@@ -12,13 +12,38 @@ from ..io.paths import Location, expand, pair_by_name, resolved, split_tree
 
 @dataclass(frozen=True)
 class Sample:
-    """The trees of one process.
+    """The trees of one physics process, for `load` and `Model.apply`.
 
-    `files` is a path, glob or URL, or a list of them; each may end in `:tree`. `tree` may be left
-    out if a file has only one. `cut` selects entries, `weight` and `scale` multiply into each
-    event's weight, and `train_weight` (a formula or a number) is a factor for training alone.
-    `friends` are trees with more branches for the same entries, each with one file for each of
-    `files`; a dict gives them prefixes. `aliases` maps names to formulas.
+    Parameters
+    ----------
+    files : path, glob or URL, or a list of them
+        Each may end in ":tree".
+    tree : str, optional
+        Needed only if a file has several trees.
+    name : str, optional
+        For summaries. By default the class, or the file's name if the class has several samples.
+    cut : str, optional
+        Keeps the entries that pass both it and the cut of `load`.
+    weight : str, optional
+        A formula that multiplies each event's weight.
+    scale : float, default 1
+        A number that does so too, such as cross-section × luminosity / sum of weights.
+    train_weight : str or float, optional
+        A factor for training alone; metrics do not see it.
+    friends : path, Sample, or a list or dict of these, optional
+        Trees with more branches for the same entries, each with one file for each of `files`.
+        The keys of a dict are their prefixes.
+    aliases : dict, optional
+        Names for formulas, so that samples with different branches can share variables.
+
+    Examples
+    --------
+    >>> import rootcv
+    >>> path = rootcv.toy.write_toy("toy.root", 300)
+    >>> top = rootcv.Sample("toy.root", "bkg_tree", name="top", cut="Entry$ < 100", scale=0.5)
+    >>> data = rootcv.load("toy.root:sig_tree", top, ["m_bb"])
+    >>> float(data.weight[data.y == 0].sum())
+    50.0
     """
 
     files: PathLike | Iterable[PathLike]
@@ -54,7 +79,20 @@ class Sample:
             object.__setattr__(self, option, value)
 
     def locate(self) -> list[Location]:
-        """Each file, with the tree named for it. Globs are expanded in sorted order."""
+        """Find the files, without opening them. Globs are expanded in sorted order.
+
+        Returns
+        -------
+        list of Location
+            The `path`, `tree` and `friends` of each file.
+
+        Examples
+        --------
+        >>> import rootcv
+        >>> path = rootcv.toy.write_toy("toy.root", 10)
+        >>> [location.tree for location in rootcv.Sample("*.root:sig_tree").locate()]
+        ['sig_tree']
+        """
         found = self._files_and_trees()
         friends: list[list[tuple[str | None, Location]]] = [[] for _ in found]
         named = isinstance(self.friends, Mapping)

@@ -10,9 +10,9 @@ from ntuples import write_tree
 
 from rootcv import Dataset, Folds, Sample, load
 from rootcv.io import tree
-from rootcv.loading import survey
+from rootcv.loading import inputs
 from rootcv.loading.buffer import Buffer
-from rootcv.loading.draw import draw
+from rootcv.loading.subset import random_subset
 
 FIELDS = ("X", "y", "weight", "event_id", "train_weight", "sample", "file", "entry")
 
@@ -85,7 +85,7 @@ def test_a_draw_keeps_each_yield(files):
 @given(st.lists(st.integers(0, 300), min_size=1, max_size=6).filter(any), st.data())
 def test_draws_have_the_size_asked_and_miss_no_sample(sizes, data):
     n = data.draw(st.integers(np.count_nonzero(sizes), sum(sizes)))
-    drawn = draw("n_signal", n, sizes, np.random.default_rng(0))
+    drawn = random_subset("n_signal", n, sizes, np.random.default_rng(0))
     assert sum(len(set(positions)) for positions in drawn) == n
     for size, positions in zip(sizes, drawn, strict=True):
         assert bool(size) == bool(len(positions))
@@ -96,7 +96,7 @@ def test_draws_have_the_size_asked_and_miss_no_sample(sizes, data):
 def test_chunk_size_changes_no_bit(files, monkeypatch, options):
     expected = mixed(files, **options)
     monkeypatch.setattr(tree, "CHUNK_ENTRIES", 7)
-    monkeypatch.setattr(survey, "_KEPT_BRANCHES", 40)
+    monkeypatch.setattr(inputs, "_KEPT_BRANCHES", 40)
     data = mixed(files, **options)
     for name in FIELDS:
         np.testing.assert_array_equal(getattr(data, name), getattr(expected, name), strict=True)

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..core.errors import RootCVError
-from ..data.provenance import CLASS_NAMES, Source
+from ..data.provenance import Source
+from ..data.task import BINARY
 from ..io.columns import check
 from ..io.paths import Location
 from ..io.tree import Tree, open_tree
@@ -27,7 +28,7 @@ class Process:
     label: int
     cuts: tuple[str, ...]
     weights: tuple[str, ...]
-    files: list[int] = field(default_factory=list)  # indices into `Survey.sources`
+    files: list[int] = field(default_factory=list)  # indices into `Inputs.sources`
 
     @property
     def formulas(self) -> list[str]:
@@ -46,11 +47,12 @@ class _Use:
     kept: Tree | None
 
 
-class Survey(ExitStack):
+class Inputs(ExitStack):
     """The distinct trees of a load, each known to have the branches that are asked of it."""
 
     def __init__(self) -> None:
         super().__init__()
+        self.processes: list[Process] = []
         self.sources: list[Source] = []
         self.friends: dict[Source, None] = {}
         self.notes: list[str] = []
@@ -63,6 +65,7 @@ class Survey(ExitStack):
 
     def add(self, process: Process, replayed: list[str], spectators: Iterable[str]) -> None:
         """Check the trees of `process` and fill in its `files`. A model will need `replayed`."""
+        self.processes.append(process)
         for location in process.sample.locate():
             with ExitStack() as stack:
                 tree = stack.enter_context(open_tree(location))
@@ -169,7 +172,7 @@ def _meaning(tree: Tree, text: str) -> Any:
 def used_twice(what: str, first: Process, second: Process) -> RootCVError:
     """The error for entries that two samples take with the same weight."""
     return RootCVError(
-        f"{what} is used twice: as {CLASS_NAMES[first.label]} in the sample {first.name!r} and "
-        f"as {CLASS_NAMES[second.label]} in {second.name!r}. Samples that share a tree need "
+        f"{what} is used twice: as {BINARY.names[first.label]} in the sample {first.name!r} and "
+        f"as {BINARY.names[second.label]} in {second.name!r}. Samples that share a tree need "
         "disjoint cuts or different weights."
     )

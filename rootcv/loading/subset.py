@@ -6,7 +6,9 @@ from ..core.arrays import Array
 from ..core.errors import RootCVError
 
 
-def draw(option: str, n: int, selected: list[int], rng: np.random.Generator) -> list[Array]:
+def random_subset(
+    option: str, n: int, selected: list[int], rng: np.random.Generator
+) -> list[Array]:
     """For each sample, the sorted positions to keep among its selected events; `n` in all.
 
     Samples give in proportion to their size, but at least one each, or their yield would be lost.
