@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ..core.errors import RootCVError
-from ..data.provenance import CLASS_NAMES
+from ..data.task import BINARY
 from ..diagnostics.overtraining import Overtraining
 from ..diagnostics.sculpting import Sculpting, WorkingPoint
 from ..metrics.p_values import p_clause
@@ -19,13 +19,35 @@ from .subjects import Result, diagnostic_of
 def overtraining(
     result: Result | Overtraining, *, log: bool = False, ax: Axes | None = None
 ) -> Axes:
-    """Each class's scores on held-out events (histograms) and on training events (points)."""
+    """Draw each class's scores on held-out events (histograms) and training events (points).
+
+    Parameters
+    ----------
+    result
+        What `cross_validate` or `tune` returned, or its `overtraining()` to choose that check's
+        options.
+    log
+        Use a logarithmic y axis, which shows the tails.
+    ax
+        The axes to draw on; by default those of a new figure.
+
+    Returns
+    -------
+    Axes
+        The axes drawn on.
+
+    Examples
+    --------
+    >>> import rootcv
+    >>> cv = rootcv.cross_validate(rootcv.BDT(20), rootcv.toy.toy_dataset(300), folds=3)
+    >>> ax = rootcv.plots.overtraining(cv, log=True)
+    """
     found = diagnostic_of(result, Overtraining, CVResult.overtraining)
     ax = style.axes(ax)
     classes = {1: found.signal, 0: found.background}
     handles, tests = [], []
     for number, (label, scores) in enumerate(classes.items()):
-        kind = CLASS_NAMES[label]
+        kind = BINARY.names[label]
         name = kind.capitalize()
         handles.append(draw_class(ax, label, found.edges, *scores.test, f"{name}, test"))
         look = style.points(number, label=f"{name}, training", zorder=4, markersize=22 * style.em())
@@ -43,7 +65,29 @@ def overtraining(
 def sculpting(
     result: Result | Sculpting, spectator: str | None = None, *, ax: Axes | None = None
 ) -> Axes:
-    """The background's shape in a spectator, before any cut and at each working point."""
+    """Draw the background's shape in a spectator, before any cut and at each working point.
+
+    Parameters
+    ----------
+    result
+        What `cross_validate` or `tune` returned, or its `sculpting()` to choose that check's
+        options.
+    spectator
+        The name of a spectator or variable, such as a mass. A finished check needs none.
+    ax
+        The axes to draw on; by default those of a new figure.
+
+    Returns
+    -------
+    Axes
+        The axes drawn on.
+
+    Examples
+    --------
+    >>> import rootcv
+    >>> cv = rootcv.cross_validate(rootcv.BDT(20), rootcv.toy.toy_dataset(300), folds=3)
+    >>> ax = rootcv.plots.sculpting(cv, "m_bb")
+    """
     found = _sculpting_of(result, spectator)
     ax = style.axes(ax)
     values, errors = found.inclusive
@@ -62,7 +106,29 @@ def sculpting(
 def sculpting_efficiency(
     result: Result | Sculpting, spectator: str | None = None, *, ax: Axes | None = None
 ) -> Axes:
-    """The background efficiency against a spectator. Without sculpting it follows the lines."""
+    """Draw the background efficiency against a spectator. Without sculpting it is flat.
+
+    Parameters
+    ----------
+    result
+        What `cross_validate` or `tune` returned, or its `sculpting()` to choose that check's
+        options.
+    spectator
+        The name of a spectator or variable, such as a mass. A finished check needs none.
+    ax
+        The axes to draw on; by default those of a new figure.
+
+    Returns
+    -------
+    Axes
+        The axes drawn on.
+
+    Examples
+    --------
+    >>> import rootcv
+    >>> cv = rootcv.cross_validate(rootcv.BDT(20), rootcv.toy.toy_dataset(300), folds=3)
+    >>> ax = rootcv.plots.sculpting_efficiency(cv, "m_bb")
+    """
     found = _sculpting_of(result, spectator)
     ax = style.axes(ax)
     handles = []

@@ -22,7 +22,29 @@ from .subjects import Result, diagnostic_of, wrong_subject
 def importance(
     result: Result | Importance, *, top: int | None = 30, ax: Axes | None = None
 ) -> Axes:
-    """The ROC integral lost by shuffling each of the `top` variables; None means all."""
+    """Draw the ranking of the variables: what is lost when each is shuffled.
+
+    Parameters
+    ----------
+    result
+        What `cross_validate` or `tune` returned, or its `importance()` to choose that check's
+        options.
+    top
+        How many of the most important variables to show; None means all.
+    ax
+        The axes to draw on; by default those of a new figure.
+
+    Returns
+    -------
+    Axes
+        The axes drawn on.
+
+    Examples
+    --------
+    >>> import rootcv
+    >>> cv = rootcv.cross_validate(rootcv.BDT(20), rootcv.toy.toy_dataset(300), folds=3)
+    >>> ax = rootcv.plots.importance(cv, top=3)
+    """
     found = diagnostic_of(result, Importance, CVResult.importance)
     total = len(found.variables)
     count = total if top is None else min(whole_number("top", top, 1), total)
@@ -51,7 +73,27 @@ def _draw_folds(ax: Axes, per_fold: Any) -> Any:
 
 
 def cut_scan(result: Result | CutScan, *, ax: Axes | None = None) -> Axes:
-    """Both significances against the cut, and the cross-fitted value at the best cut."""
+    """Draw the significance against the cut, and the cross-fitted value at the best cut.
+
+    Parameters
+    ----------
+    result
+        What `cross_validate` or `tune` returned, or its `cut_scan()` to choose that check's
+        options.
+    ax
+        The axes to draw on; by default those of a new figure.
+
+    Returns
+    -------
+    Axes
+        The axes drawn on.
+
+    Examples
+    --------
+    >>> import rootcv
+    >>> cv = rootcv.cross_validate(rootcv.BDT(20), rootcv.toy.toy_dataset(300), folds=3)
+    >>> ax = rootcv.plots.cut_scan(cv.cut_scan(scale=0.1))
+    """
     scan = diagnostic_of(result, CutScan, CVResult.cut_scan)
     ax = style.axes(ax)
     curves = {"Asimov significance": scan.asimov, "S / √(S + B)": scan.s_over_sqrt_s_plus_b}
@@ -70,7 +112,27 @@ def cut_scan(result: Result | CutScan, *, ax: Axes | None = None) -> Axes:
 
 
 def cut_efficiencies(result: Result | CutScan, *, ax: Axes | None = None) -> Axes:
-    """Both classes' efficiencies against the cut, with each fold's at the best cut."""
+    """Draw both classes' efficiencies against the cut, with each fold's at the best cut.
+
+    Parameters
+    ----------
+    result
+        What `cross_validate` or `tune` returned, or its `cut_scan()` to choose that check's
+        options.
+    ax
+        The axes to draw on; by default those of a new figure.
+
+    Returns
+    -------
+    Axes
+        The axes drawn on.
+
+    Examples
+    --------
+    >>> import rootcv
+    >>> cv = rootcv.cross_validate(rootcv.BDT(20), rootcv.toy.toy_dataset(300), folds=3)
+    >>> ax = rootcv.plots.cut_efficiencies(cv)
+    """
     scan = diagnostic_of(result, CutScan, CVResult.cut_scan)
     ax = style.axes(ax)
     classes = {
@@ -106,7 +168,27 @@ def _finish_scan(ax: Axes, scan: CutScan, handles: list[Any]) -> Axes:
 
 
 def learning_curve(curve: LearningCurve, *, ax: Axes | None = None) -> Axes:
-    """Training and test performance against the number of training events."""
+    """Draw the training and test performance against the number of training events.
+
+    Parameters
+    ----------
+    curve
+        What `rootcv.learning_curve` returned.
+    ax
+        The axes to draw on; by default those of a new figure.
+
+    Returns
+    -------
+    Axes
+        The axes drawn on.
+
+    Examples
+    --------
+    >>> import rootcv
+    >>> data = rootcv.toy.toy_dataset(300)
+    >>> curve = rootcv.learning_curve(rootcv.BDT(20), data, 2, fractions=[0.5, 1])
+    >>> ax = rootcv.plots.learning_curve(curve)
+    """
     if not isinstance(curve, LearningCurve):
         raise wrong_subject("what rootcv.learning_curve returns", curve)
     ax = style.axes(ax)
@@ -128,9 +210,28 @@ def learning_curve(curve: LearningCurve, *, ax: Axes | None = None) -> Axes:
 
 
 def comparison(results: Comparison | Mapping[str, Result], *, ax: Axes | None = None) -> Axes:
-    """Each classifier's paired difference to the best, with its 95% interval and p-value.
+    """Draw each classifier's paired difference to the best, with its 95% interval and p-value.
 
     The classifiers share their events, so their own error bars would overlap misleadingly.
+
+    Parameters
+    ----------
+    results
+        A dict of results by name, or what `rootcv.compare` returned.
+    ax
+        The axes to draw on; by default those of a new figure.
+
+    Returns
+    -------
+    Axes
+        The axes drawn on.
+
+    Examples
+    --------
+    >>> import rootcv
+    >>> data = rootcv.toy.toy_dataset(300)
+    >>> results = {f"{n} trees": rootcv.cross_validate(rootcv.BDT(n), data) for n in (2, 20)}
+    >>> ax = rootcv.plots.comparison(results)
     """
     found = compare(results) if isinstance(results, Mapping) else results
     if not isinstance(found, Comparison):

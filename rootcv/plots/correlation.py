@@ -10,7 +10,6 @@ from ..core.arrays import Array
 from ..core.errors import RootCVError, suggest
 from ..core.names import distinct_names
 from ..data.dataset import Dataset
-from ..data.provenance import CLASS_NAMES
 from ..metrics.correlation import correlation_matrix
 from . import style
 from .subjects import Result, data_of
@@ -26,12 +25,33 @@ def correlations(
     *,
     ax: Axes | None = None,
 ) -> Axes:
-    """The weighted linear correlations among the variables `names`, in "signal" or "background".
+    """Draw the weighted linear correlations among the variables, in one class.
 
     Each pair uses the events that have both values. Constant variables are grey.
+
+    Parameters
+    ----------
+    data
+        A `Dataset`, or a result.
+    of
+        The class: "signal" or "background".
+    names
+        The variables; by default all.
+    ax
+        The axes to draw on; by default those of a new figure.
+
+    Returns
+    -------
+    Axes
+        The axes drawn on.
+
+    Examples
+    --------
+    >>> import rootcv
+    >>> ax = rootcv.plots.correlations(rootcv.toy.toy_dataset(300), "background")
     """
     data = data_of(data)
-    labels = {kind: label for label, kind in CLASS_NAMES.items()}
+    labels = {kind: label for label, kind in data.task.names.items()}
     if of not in labels:
         raise RootCVError(f"There is no class {of!r}. {suggest(of, labels)}")
     names = data.variables if names is None else distinct_names("names", names)

@@ -10,11 +10,10 @@ from ..core.arrays import Array
 from ..core.errors import whole_number
 from ..data.dataset import Dataset
 from ..metrics.counting import Rows, effective
+from ..metrics.edges import bin_edges
 from . import style
 
 _BLOCK = 1 << 16
-_ENOUGH_FOR_A_RANGE = 20_000
-_TAIL = 0.005
 
 
 class Shapes(NamedTuple):
@@ -36,32 +35,9 @@ def bin_count(bins: int | None, data: Dataset) -> int:
     return int(np.clip(2.2 * np.cbrt(events.min()), 10, 50))
 
 
-def bin_edges(values: Array, y: Array, bins: int) -> tuple[Array, bool]:
-    """Bins over all but the far tails of either class, and whether they are logarithmic."""
-    finite = np.isfinite(values)
-    classes = [part for label in (0, 1) if len(part := values[finite & (y == label)])]
-    if not classes:
-        return np.array([0.0, 1.0]), False
-    seen = [part[:: 1 + len(part) // _ENOUGH_FOR_A_RANGE].astype(float) for part in classes]
-    marks = np.array([np.quantile(p, [_TAIL, 0.5, 1 - _TAIL], method="nearest") for p in seen])
-    low, median, high = marks.min(), marks[:, 1].max(), marks.max()
-    whole = max(-low, high) < 1e9 and not any((part % 1).any() for part in seen)
-    if low > 0 and high > 40 * median and not whole:
-        return np.geomspace(low, high, bins + 1), True
-    # A short tail costs little room, and then no bin needs to hold an overflow.
-    least, most = float(min(map(np.min, classes))), float(max(map(np.max, classes)))
-    room = 0.15 * (high - low) or np.inf
-    low, high = least if low - least <= room else low, most if most - high <= room else high
-    if whole and np.spacing(max(-low, high)) < 0.1:
-        width = np.ceil((high - low + 1) / bins)
-        return np.arange(np.floor(low) - 0.5, high + width, width), False
-    margin = 0 if high > low else max(0.5, 1e-3 * abs(low))
-    return np.linspace(low - margin, high + margin, bins + 1), False
-
-
 def class_shapes(values: Array, data: Dataset, bins: int) -> Shapes:
     """Both classes in one pass. NaN is counted apart, and overflows join the outer bins."""
-    edges, log = bin_edges(values, data.y, bins)
+    edges, log = bin_edges([values[data.y == label] for label in (0, 1)], bins, allow_log=True)
     bins = len(edges) - 1
     scale = np.log if log else np.asarray
     low, high = scale(edges[[0, -1]])

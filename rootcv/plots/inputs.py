@@ -10,7 +10,6 @@ from ..core.arrays import Array
 from ..core.errors import RootCVError, suggest
 from ..core.names import distinct_names
 from ..data.dataset import Dataset
-from ..data.provenance import CLASS_NAMES
 from . import style
 from .histograms import bin_count, class_shapes, draw_class
 from .subjects import Result, data_of
@@ -19,12 +18,34 @@ from .subjects import Result, data_of
 def variable(
     data: Dataset | Result, name: str, *, bins: int | None = None, ax: Axes | None = None
 ) -> Axes:
-    """One variable or spectator for signal and background, each weighted and of unit sum."""
+    """Draw one variable or spectator for each class, weighted and normalised to 1.
+
+    Parameters
+    ----------
+    data
+        A `Dataset`, or a result.
+    name
+        The variable or spectator.
+    bins
+        The number of bins; by default 10 to 50, as many as the events can fill.
+    ax
+        The axes to draw on; by default those of a new figure.
+
+    Returns
+    -------
+    Axes
+        The axes drawn on.
+
+    Examples
+    --------
+    >>> import rootcv
+    >>> ax = rootcv.plots.variable(rootcv.toy.toy_dataset(300), "m_bb")
+    """
     data = data_of(data)
     shapes = class_shapes(_column(data, name), data, bin_count(bins, data))
     ax = style.axes(ax)
     handles = []
-    for label, kind in CLASS_NAMES.items():
+    for label, kind in data.task.names.items():
         missing = shapes.missing[label]
         text = kind.capitalize() + (f" ({100 * missing:.3g}% missing)" if missing else "")
         heights, errors = shapes.shares[label], shapes.errors[label]
@@ -53,7 +74,30 @@ def variables(
     bins: int | None = None,
     ax: Any = None,
 ) -> list[Axes]:
-    """A panel for each of `names`, by default every variable. `ax` holds as many axes."""
+    """Draw a `variable` panel for each of several variables.
+
+    Parameters
+    ----------
+    data
+        A `Dataset`, or a result.
+    names
+        Variables or spectators; by default all variables.
+    bins
+        The number of bins; by default 10 to 50, as many as the events can fill.
+    ax
+        One axes for each panel; by default those of a new figure.
+
+    Returns
+    -------
+    list of Axes
+        The axes of each panel.
+
+    Examples
+    --------
+    >>> import rootcv
+    >>> len(rootcv.plots.variables(rootcv.toy.toy_dataset(300)))
+    4
+    """
     data = data_of(data)
     names = data.variables if names is None else distinct_names("names", names)
     if not names:

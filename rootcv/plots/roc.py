@@ -11,6 +11,7 @@ from matplotlib.ticker import MaxNLocator
 
 from ..core.arrays import Array
 from ..core.errors import RootCVError
+from ..data.folds import fold_rows
 from ..metrics import Ranking, effective_events
 from ..validation.result import CVResult
 from . import style
@@ -24,10 +25,28 @@ _SUMS = 1 - np.cos(np.linspace(0, np.pi, 301))
 def roc_curves(
     result: Result | Mapping[str, Result], *, log: bool = False, ax: Axes | None = None
 ) -> Axes:
-    """Every fold's ROC curve, their mean, and a band of one standard deviation over folds.
+    """Draw every fold's ROC curve, their mean, and a band of one standard deviation over folds.
 
-    Of a dict of results, only the means are drawn. With `log`, the rejection is 1 / efficiency
-    on a logarithmic axis; otherwise it is 1 − efficiency, as in TMVA.
+    Parameters
+    ----------
+    result
+        What `cross_validate` or `tune` returned. Of a dict of results by name, only the means are
+        drawn.
+    log
+        Draw 1 / background efficiency on a logarithmic axis, instead of 1 − efficiency.
+    ax
+        The axes to draw on; by default those of a new figure.
+
+    Returns
+    -------
+    Axes
+        The axes drawn on.
+
+    Examples
+    --------
+    >>> import rootcv
+    >>> cv = rootcv.cross_validate(rootcv.BDT(20), rootcv.toy.toy_dataset(300), folds=3)
+    >>> rootcv.plots.roc_curves(cv).figure.savefig("roc.pdf")
     """
     several = isinstance(result, Mapping)
     named = result.items() if isinstance(result, Mapping) else [(cv_of(result).name, result)]
@@ -67,9 +86,8 @@ def _reach(cv: CVResult) -> float:
 
 def _fold_gaps(cv: CVResult) -> Array:
     """Signal minus background efficiency, for each fold at each of `_SUMS`."""
-    order = np.argsort(cv.fold.astype(np.min_scalar_type(cv.folds.k)), kind="stable")
     gaps = []
-    for rows in np.split(order, np.bincount(cv.fold).cumsum()[:-1]):
+    for rows in fold_rows(cv.fold, cv.folds.k):
         curve = Ranking(cv.data.y[rows], cv.scores[rows], cv.data.weight[rows])
         reached = np.maximum.accumulate(curve.signal + curve.background)  # weights have signs
         gaps.append(np.interp(_SUMS[1:-1], reached, curve.signal - curve.background))
@@ -112,7 +130,26 @@ def _draw_folds(ax: Axes, cv: CVResult, log: bool) -> list[Any]:
 
 
 def roc_integrals(result: Result, *, ax: Axes | None = None) -> Axes:
-    """The histogram of the folds' ROC integrals, with their mean and its uncertainty."""
+    """Draw the histogram of the folds' ROC integrals, with their mean and its uncertainty.
+
+    Parameters
+    ----------
+    result
+        What `cross_validate` or `tune` returned.
+    ax
+        The axes to draw on; by default those of a new figure.
+
+    Returns
+    -------
+    Axes
+        The axes drawn on.
+
+    Examples
+    --------
+    >>> import rootcv
+    >>> cv = rootcv.cross_validate(rootcv.BDT(20), rootcv.toy.toy_dataset(300), folds=3)
+    >>> ax = rootcv.plots.roc_integrals(cv)
+    """
     cv = cv_of(result)
     metric, k = cv.metrics["roc_integral"], cv.folds.k
     ax = style.axes(ax)

@@ -17,7 +17,27 @@ _MOST_FOLDS_NAMED = 6
 
 
 def tuning_history(result: TuneResult, *, ax: Axes | None = None) -> Axes:
-    """Each trial's inner figure of merit, each fold's best so far, and the held-out value."""
+    """Draw each trial's inner figure of merit, each fold's best so far, and the held-out value.
+
+    Parameters
+    ----------
+    result
+        What `tune` returned.
+    ax
+        The axes to draw on; by default those of a new figure.
+
+    Returns
+    -------
+    Axes
+        The axes drawn on.
+
+    Examples
+    --------
+    >>> import rootcv
+    >>> data = rootcv.toy.toy_dataset(300)
+    >>> tuned = rootcv.tune(rootcv.BDT(), data, {"max_depth": [1, 2], "n_trees": [20]}, 2)
+    >>> ax = rootcv.plots.tuning_history(tuned)
+    """
     tuned = tuning_of(result)
     ax = style.axes(ax)
     folds = _trials_by_fold(tuned)
@@ -45,9 +65,30 @@ def tuning_history(result: TuneResult, *, ax: Axes | None = None) -> Axes:
 
 
 def tuning_parameter(result: TuneResult, name: str, *, ax: Axes | None = None) -> Axes:
-    """The inner figure of merit of every trial against one parameter, whatever the others were.
+    """Draw every trial's inner figure of merit against one parameter, whatever the others were.
 
     Folds differ by more than good trials do, so each is drawn relative to its own best.
+
+    Parameters
+    ----------
+    result
+        What `tune` returned.
+    name
+        The parameter.
+    ax
+        The axes to draw on; by default those of a new figure.
+
+    Returns
+    -------
+    Axes
+        The axes drawn on.
+
+    Examples
+    --------
+    >>> import rootcv
+    >>> data = rootcv.toy.toy_dataset(300)
+    >>> tuned = rootcv.tune(rootcv.BDT(), data, {"max_depth": [1, 2], "n_trees": [20]}, 2)
+    >>> ax = rootcv.plots.tuning_parameter(tuned, "max_depth")
     """
     tuned = tuning_of(result)
     known = {axis.name: axis for axis in tuned.space.all_axes}
@@ -74,7 +115,27 @@ def tuning_parameter(result: TuneResult, name: str, *, ax: Axes | None = None) -
 
 
 def tuning_parameters(result: TuneResult, *, ax: Any = None) -> list[Axes]:
-    """A `tuning_parameter` panel for each tuned parameter. `ax` holds as many axes."""
+    """Draw a `tuning_parameter` panel for each tuned parameter.
+
+    Parameters
+    ----------
+    result
+        What `tune` returned.
+    ax
+        One axes for each panel; by default those of a new figure.
+
+    Returns
+    -------
+    list of Axes
+        The axes of each panel.
+
+    Examples
+    --------
+    >>> import rootcv
+    >>> data = rootcv.toy.toy_dataset(300)
+    >>> tuned = rootcv.tune(rootcv.BDT(), data, {"max_depth": [1, 2], "n_trees": [20]}, 2)
+    >>> panels = rootcv.plots.tuning_parameters(tuned)
+    """
     searched = tuning_of(result).space.all_axes
     pairs = zip(searched, style.panels(ax, len(searched)), strict=True)
     return [tuning_parameter(result, axis.name, ax=one) for axis, one in pairs]

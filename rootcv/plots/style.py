@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 from matplotlib.legend import Legend
 from matplotlib.ticker import MaxNLocator, ScalarFormatter
 
@@ -52,7 +53,7 @@ def with_error(value: float, error: float) -> str:
 
 def em() -> float:
     """The style's font size in inches. Figures that grow with their content count in it."""
-    size = mpl.font_manager.FontProperties(size=mpl.rcParams["xtick.labelsize"]).get_size()
+    size = FontProperties(size=mpl.rcParams["xtick.labelsize"]).get_size()
     return float(max(size, mpl.rcParams["font.size"])) / 72
 
 

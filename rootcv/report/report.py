@@ -12,7 +12,6 @@ import matplotlib.style
 from .. import __version__
 from ..core.atomic import PathLike, check_output, replacing
 from ..core.errors import RootCVWarning
-from ..data.provenance import CLASS_NAMES
 from ..diagnostics.diagnostic import Diagnostic
 from ..plots import checks, choices, correlation, inputs, roc, search, style
 from ..plots.subjects import Result, cv_of
@@ -181,7 +180,7 @@ def _inputs(cv: CVResult, ranked: list[str]) -> Section:
         which = f"The {len(names)} {first} of the {len(ranked)} variables"
     caption = f"{which}, weighted, with each class normalised to 1."
     section.draw(inputs.variables, data, names, caption=caption, panels=len(names))
-    for kind in CLASS_NAMES.values() if len(names) > 1 else ():
+    for kind in data.task.names.values() if len(names) > 1 else ():
         caption = f"{which}: weighted linear correlations in {kind}; grey is undefined."
         size = correlation.matrix_size(len(names))
         section.draw(correlation.correlations, data, kind, names, caption=caption, size=size)

@@ -1,0 +1,16 @@
+from .checks import overtraining as overtraining
+from .checks import sculpting as sculpting
+from .checks import sculpting_efficiency as sculpting_efficiency
+from .choices import comparison as comparison
+from .choices import cut_efficiencies as cut_efficiencies
+from .choices import cut_scan as cut_scan
+from .choices import importance as importance
+from .choices import learning_curve as learning_curve
+from .correlation import correlations as correlations
+from .inputs import variable as variable
+from .inputs import variables as variables
+from .roc import roc_curves as roc_curves
+from .roc import roc_integrals as roc_integrals
+from .search import tuning_history as tuning_history
+from .search import tuning_parameter as tuning_parameter
+from .search import tuning_parameters as tuning_parameters
