@@ -5,7 +5,7 @@ import warnings
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Exit, Option, Typer, TyperException
+from typer import Argument, Exit, Option, Typer
 
 import rootcv
 
@@ -13,7 +13,7 @@ from ..core.errors import whole_number
 from .parsing import make_space, split_list
 from .printing import Json, emit, show_result
 from .training import Overwrite, output_option, training_command
-from .usage import Command, one_line
+from .usage import Command, UsageError, one_line
 
 app = Typer(
     help="Cross-validate and tune classifiers on ROOT files.",
@@ -215,6 +215,6 @@ def main() -> None:
     except (rootcv.RootCVError, OSError, MemoryError) as error:
         print(one_line(str(error) or type(error).__name__), file=sys.stderr)
         sys.exit(1)
-    except TyperException as error:
+    except UsageError as error:
         print(one_line(f"{error.format_message().rstrip()} (see --help)"), file=sys.stderr)
         sys.exit(2)

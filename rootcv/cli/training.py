@@ -46,7 +46,7 @@ def _train(
         str | None, _text("FORMULA", "A factor for the background.")
     ] = None,
     event_id: Annotated[
-        str | None, _text("FORMULA", "The event number, or 'none'. By default a usual branch.")
+        str | None, _text("FORMULA", "The event number, or False. By default a usual branch.")
     ] = None,
     spectators: Annotated[list[str] | None, _text("A,B", "Kept, but not trained on.")] = None,
     missing: Annotated[list[str] | None, _text("A,B", "Values for missing, as -999.")] = None,

@@ -1,22 +1,15 @@
 """Mistakes in a call, and the one line that reports an error."""
 
-import re
 from collections import Counter
 from typing import Any
 
+from typer import BadParameter
 from typer.core import TyperCommand
 
-# The library's messages name keywords of Python. In order, these turn them into options.
-_AS_OPTIONS = {
-    r"\bevent_id=False": "--event-id none",
-    r"\bspace=\{.*\}": "--space NAME=LOW:HIGH",
-    r"\bFolds\.by_event\((\d+)\)": r"--folds \1",
-    r"\n +(.*)\n +\^": r" In: \1",  # a pointer below a formula needs a line of its own
-}
-_KEYWORD = re.compile(
-    r"\b(assume_new|branch|event_id|inner_folds|missing|n_background|n_signal|negative_weights"
-    r"|overwrite|space|trees|trials|weight)=(?!=)(?:True|\.\.\.|(?=([\w\"'])))?"
-)
+from ..core.errors import RootCVError
+
+# Old releases of typer take this class from click and new ones have their own. Neither exports it.
+UsageError: Any = BadParameter.__base__
 
 
 class Command(TyperCommand):
@@ -36,10 +29,18 @@ class Command(TyperCommand):
             )
         return []
 
+    def invoke(self, ctx: Any) -> Any:
+        """The library's messages name Python's keywords: say which options those are."""
+        try:
+            return super().invoke(ctx)
+        except RootCVError as error:
+            words = {word.lstrip("(").split("=")[0] for word in str(error).split() if "=" in word}
+            if named := [f"{p.name}= is {p.opts[0]}" for p in self.params if p.name in words]:
+                raise RootCVError(f"{error} Here, {' and '.join(named)}.") from error
+            raise
+
 
 def one_line(message: object) -> str:
-    text = str(message)
-    for pattern, replacement in _AS_OPTIONS.items():
-        text = re.sub(pattern, replacement, text)
-    text = _KEYWORD.sub(lambda found: f"--{found[1].replace('_', '-')}{' ' * bool(found[2])}", text)
-    return f"rootcv: {' '.join(text.split())}"
+    """Without the pointer below a formula, which needs a line of its own."""
+    lines = [line.strip() for line in str(message).splitlines()]
+    return " ".join(["rootcv:", *(line for line in lines if line != "^")])
