@@ -6,10 +6,10 @@ import numpy as np
 
 from ..core.arrays import Array
 from ..core.workers import check_interrupt
-from .boosting import Batch, Settings, boost, first_pairs
+from .boosting import Batch, boost, first_pairs
 from .cells import Cells, aligned_zeros
 from .forest import Forest, to_scores
-from .growing import Private, Shared
+from .growing import Private, Settings, Shared
 from .histograms import GROUP_SIZE, LIST_SIZE, histogram_size
 from .routing import BIN, BLOCK, COLUMN, LEAF, routing_scratch
 from .splits import NODE, make_search
@@ -26,7 +26,7 @@ _WORK_PER_CALL = 1e8
 class Booster:
     def __init__(self, cells: Cells, settings: Settings, seed: int | None, threads: int) -> None:
         fraction = max(settings.min_leaf_fraction, LEAST_LEAF_FRACTION)
-        self._cells = cells
+        self._cells, self._link = cells, "clip" if settings.adaboost else "tanh"
         self._settings = settings._replace(min_leaf_fraction=fraction)
         self._random = np.random.default_rng(seed)
         self._grown: list[tuple[Array, Array, Array]] = []
@@ -37,9 +37,11 @@ class Booster:
         blocks = cells.weights.shape[1] // BLOCK
         segments = min(_MOST_SEGMENTS, 1 << max(0, (n_cells // SEGMENT_CELLS).bit_length() - 1))
         stack = settings.max_depth + 1
-        self._shared = Shared(
+        self._shared = shared = Shared(
             cells.rows,
             cells.columns,
+            weights=cells.weights.copy() if settings.adaboost else cells.weights,
+            margin=aligned_zeros((cells.columns.shape[1],), np.float64),
             pairs=aligned_zeros((blocks * BLOCK, 2), np.float32),
             masks=np.zeros((stack, blocks * BLOCK // 64), np.uint64),
             bounds=np.arange(segments + 1) * blocks // segments * (BLOCK // 64),
@@ -47,10 +49,13 @@ class Booster:
             partials=aligned_zeros((segments, histogram_size(p)), np.float32),
         )
         members = min(threads, segments)
+        held_out = np.array_split(np.arange(blocks * BLOCK, len(shared.margin), BLOCK), members)
         self._team = [
             Private(
                 first=segments * rank // members,
                 last=segments * (rank + 1) // members,
+                held_out=held_out[rank],
+                scratch=routing_scratch(),
                 nodes=np.zeros(stack, NODE),
                 histograms=aligned_zeros((stack, histogram_size(p)), np.float32),
                 mask_of=np.zeros(stack, np.int64),
@@ -61,12 +66,10 @@ class Booster:
             )
             for rank in range(members)
         ]
-        self._weights = cells.weights.copy() if settings.adaboost else cells.weights
-        self._margin = aligned_zeros((cells.columns.shape[1],), np.float64)
         self._prior = 0.0 if settings.adaboost else _half_log_odds(cells.weights)
-        self._margin += self._prior
+        shared.margin.fill(self._prior)
         zeros = routing_scratch().steps
-        first_pairs(settings.adaboost, self._weights, self._margin, zeros, self._shared.pairs)
+        first_pairs(settings.adaboost, shared.weights, shared.margin, zeros, shared.pairs)
 
     def grow_to(self, n_trees: int) -> None:
         n_cells, p = self._cells.rows.shape
@@ -88,19 +91,7 @@ class Booster:
         ]
 
         def work(rank: int, meeting: Array) -> None:
-            boost(
-                self._shared,
-                self._team[rank],
-                self._settings,
-                keys,
-                self._weights,
-                self._margin,
-                batches[rank],
-                routing_scratch(),
-                rank,
-                len(self._team),
-                meeting,
-            )
+            boost(self._shared, self._team[rank], self._settings, keys, batches[rank], meeting)
 
         run_team(work, len(self._team))
         n_splits, splits, values = batches[0]
@@ -109,18 +100,18 @@ class Booster:
         self._alphas += np.abs(values[:, 0]).tolist()
 
     @property
-    def _norm(self) -> float | None:
-        return math.fsum(self._alphas) if self._settings.adaboost else None
+    def _norm(self) -> float:
+        return (math.fsum(self._alphas) or 1.0) if self._settings.adaboost else 1.0
 
     def scores(self, events: Array | slice = slice(None)) -> Array:
         """The present scores of these events, held-out ones included."""
-        cells, norm = self._cells.of_event[events], self._norm
+        cells, margin, norm = self._cells.of_event[events], self._shared.margin, self._norm
         scores = np.empty(len(cells))
 
         def score_part(start: int, stop: int) -> None:
             part = scores[start:stop]
-            self._margin.take(cells[start:stop], out=part, mode="clip")  # "raise" would buffer
-            to_scores(part, norm)
+            margin.take(cells[start:stop], out=part, mode="clip")  # "raise" would buffer
+            to_scores(part, self._link, norm)
 
         share_out(score_part, len(cells), len(self._team), SEGMENT_CELLS)
         return scores
@@ -132,8 +123,9 @@ class Booster:
             values = np.insert(values, 0, self._prior)
         variable = splits[:, COLUMN].copy()
         cut = self._cells.grid.edges[variable, splits[:, BIN] - 1]
-        p = self._cells.rows.shape[1]
-        return Forest(p, self._norm, n_splits, splits[:, LEAF].copy(), variable, cut, values)
+        arrays = n_splits, splits[:, LEAF].copy(), variable, cut, values
+        norm = self._norm if self._settings.adaboost else None
+        return Forest(self._cells.rows.shape[1], norm, *arrays, self._link)
 
 
 def _half_log_odds(weights: Array) -> float:

@@ -5,22 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.arrays import Array
-from .growing import Private, Shared, grow_tree
+from .growing import Private, Settings, Shared, grow_tree
 from .jit import kernel
 from .losses import adaboost_pairs, adaboost_values, logistic_pairs, newton_values
-from .routing import BLOCK, Scratch, add_tree
+from .routing import BLOCK, add_tree
 from .simd import bits, count_bits, load64
 
 _LANES = np.arange(64, dtype=np.uint32)
-
-
-class Settings(NamedTuple):
-    adaboost: bool
-    max_depth: int
-    learning_rate: float
-    min_leaf_fraction: float
-    subsample: float
-    n_cuts: int  # 0 for every bin edge
 
 
 class Batch(NamedTuple):
@@ -51,35 +42,18 @@ def draw_bag(n_cells: int, share: float, key: int, start: int, stop: int, mask: 
 
 @kernel
 def boost(
-    shared: Shared,
-    own: Private,
-    settings: Settings,
-    keys: Array,
-    weights: Array,
-    margin: Array,
-    batch: Batch,
-    scratch: Scratch,
-    rank: int,
-    members: int,
-    meeting: Array,
+    shared: Shared, own: Private, settings: Settings, keys: Array, batch: Batch, meeting: Array
 ) -> None:
     """Grow one tree per random key, keeping `margin` and `shared.pairs` up to date."""
     bounds, columns, pairs = shared.bounds, shared.columns, shared.pairs
-    n_cells, n_padded = len(shared.rows), weights.shape[1]
-    held_out = (len(margin) - n_padded) // BLOCK
+    n_cells, weights, margin, scratch = len(shared.rows), shared.weights, shared.margin, own.scratch
     for tree in range(len(keys)):
         for s in range(own.first, own.last):
             shared.counts[0, s] = draw_bag(
                 n_cells, settings.subsample, keys[tree], bounds[s], bounds[s + 1], shared.masks[0]
             )
         n_splits = batch.n_splits[tree] = grow_tree(
-            shared,
-            own,
-            settings.max_depth,
-            settings.min_leaf_fraction,
-            batch.splits[tree],
-            meeting,
-            members,
+            shared, own, settings, batch.splits[tree], meeting
         )
         splits, values = batch.splits[tree, :n_splits], batch.values[tree, : n_splits + 1]
         factor = scale = 1.0
@@ -94,8 +68,7 @@ def boost(
                 adaboost_pairs(scratch.steps, factor, scale, weights, start, pairs)
             else:
                 logistic_pairs(margin, weights, start, pairs)
-        for block in range(held_out * rank // members, held_out * (rank + 1) // members):
-            start = n_padded + block * BLOCK
+        for start in own.held_out:
             add_tree(columns, start, splits, values, scratch, margin)
 
 

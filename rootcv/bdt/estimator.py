@@ -10,9 +10,9 @@ from ..core.errors import RootCVError, real_number, suggest, whole_number
 from ..core.workers import fit_threads
 from ..data.estimator_input import binary_tags, scoring_input, training_input
 from .booster import Booster
-from .boosting import Settings
 from .cells import Cells, make_cells
 from .forest import Forest
+from .growing import Settings
 
 
 class BDT(ClassifierMixin, BaseEstimator):
@@ -43,9 +43,18 @@ class BDT(ClassifierMixin, BaseEstimator):
         grid, and None for gradient boosting.
     random_state
         Seed of the subsampling.
+
+    Examples
+    --------
+    >>> import rootcv
+    >>> data = rootcv.toy.toy_dataset(300)
+    >>> bdt = rootcv.BDT(20, max_depth=3).fit(data.X, data.y)
+    >>> bdt.decision_function(data.X[:5]).shape
+    (5,)
     """
 
-    takes_signed_weights = True
+    takes_signed_weights = centred_score = fills_cores = True
+    length = "n_trees"
 
     def __init__(
         self,
@@ -93,13 +102,12 @@ class BDT(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Train with the weights as given; `cross_validate` and `tune` balance the classes."""
         self.check_parameters()
-        X, is_signal, weight = training_input(self, X, y, sample_weight)
-        self._train(X, is_signal, weight)
+        self._train(*training_input(self, X, y, sample_weight))
         return self
 
-    def fit_and_score(self, X: Array, is_signal: Array, weight: Array) -> Array:
+    def fit_and_score(self, X: Array, y: Array, weight: Array, groups: Any = None) -> Array:
         """Train on checked arrays and score them all. Events of weight zero are only scored."""
-        scores = self._train(X, is_signal, weight).scores()
+        scores = self._train(X, y, weight).scores()
         self.with_forest(self.forest_)
         return scores
 
@@ -109,11 +117,19 @@ class BDT(ClassifierMixin, BaseEstimator):
         self.classes_ = np.array([0, 1])
         return self
 
-    def _train(self, X: Array, is_signal: Array, weight: Array) -> Booster:
-        booster = self.start(make_cells(X, is_signal, weight, int(self.max_bins), fit_threads()))
+    def _train(self, X: Array, y: Array, weight: Array) -> Booster:
+        booster = self.start(self.prepare(X, y, weight))
         booster.grow_to(self.n_trees)
         self.forest_ = booster.forest()
         return booster
+
+    def preparation_key(self) -> int:
+        """Copies with an equal key can share what `prepare` returns."""
+        return int(self.max_bins)
+
+    def prepare(self, X: Array, y: Array, weight: Array) -> Cells:
+        """Bin checked arrays for `start`."""
+        return make_cells(X, y == 1, weight, int(self.max_bins), fit_threads())
 
     def start(self, cells: Cells) -> Booster:
         """A fit with these parameters that has no trees yet."""

@@ -33,8 +33,8 @@ class Tree:
 class Forest:
     """The arrays of all trees, end to end.
 
-    With M the sum of an event's leaf values, its score is tanh(M) for gradient boosting and
-    M / `norm` for AdaBoost, whose leaves are ±α and whose norm is Σα.
+    An event's margin is the sum of its leaf values over `norm`. The `link` makes it a score:
+    "tanh" for gradient boosting, "clip" for AdaBoost, whose leaves are ±α and whose norm is Σα.
     """
 
     n_variables: int
@@ -44,8 +44,10 @@ class Forest:
     variable: Array  # int32, per split
     cut: Array  # float32, per split
     value: Array  # float32, per leaf
+    link: str = ""
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "link", self.link or ("tanh" if self.norm is None else "clip"))
         if fault := self._fault():
             raise RootCVError(f"The forest is damaged: {fault}.")
 
@@ -68,6 +70,8 @@ class Forest:
             return "a variable index is out of range"
         if np.isnan(self.cut).any() or not np.isfinite(self.value).all():
             return "a cut or leaf value is not a number"
+        if self.link not in ("tanh", "clip"):
+            return f"its link {self.link!r} is unknown"
         if self.norm is not None and not 0 <= self.norm < np.inf:
             return "its norm is not a positive number"
         return None
@@ -118,14 +122,13 @@ class Forest:
                 )
 
         share_out(score_part, len(X), threads, 8 * BLOCK)
-        return to_scores(margin, self.norm)
+        return to_scores(margin, self.link, self.norm or 1.0)
 
 
-def to_scores(margin: Array, norm: float | None) -> Array:
+def to_scores(sums: Array, link: str, norm: float) -> Array:
     """Turn sums of leaf values into scores, in place."""
-    if norm is None:
-        return np.tanh(margin, out=margin)
-    return np.clip(np.divide(margin, norm or 1.0, out=margin), -1, 1, out=margin)
+    sums /= norm
+    return np.tanh(sums, out=sums) if link == "tanh" else np.clip(sums, -1, 1, out=sums)
 
 
 @kernel

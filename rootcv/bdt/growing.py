@@ -13,10 +13,19 @@ from ..core.arrays import Array
 from .binning import BINS
 from .histograms import fill_histogram, split_mask
 from .jit import inlined, kernel
-from .routing import BIN, COLUMN, LEAF
+from .routing import BIN, COLUMN, LEAF, Scratch
 from .simd import load16, store
 from .splits import Search, find_splits, sums_below
 from .team import meet
+
+
+class Settings(NamedTuple):
+    adaboost: bool
+    max_depth: int
+    learning_rate: float
+    min_leaf_fraction: float
+    subsample: float
+    n_cuts: int  # 0 for every bin edge
 
 
 class Shared(NamedTuple):
@@ -24,6 +33,8 @@ class Shared(NamedTuple):
 
     rows: Array
     columns: Array
+    weights: Array
+    margin: Array
     pairs: Array  # (cells, 2) gradient and hessian
     masks: Array  # (stack, words)
     bounds: Array  # (segments + 1,) in words
@@ -36,6 +47,8 @@ class Private(NamedTuple):
 
     first: int  # its segments
     last: int
+    held_out: Array  # the first cell of each of its held-out blocks
+    scratch: Scratch
     nodes: Array  # (stack,)
     histograms: Array  # (stack, histogram)
     mask_of: Array  # (stack,) each open node's row of `masks`
@@ -46,24 +59,15 @@ class Private(NamedTuple):
 
 
 @inlined
-def _histogram(
-    shared: Shared, own: Private, slot: int, side: int, meeting: Array, members: int
-) -> None:
+def _histogram(shared: Shared, own: Private, slot: int, side: int, meeting: Array) -> None:
     out, partials, bounds = own.histograms[slot], shared.partials, shared.bounds
+    mask = shared.masks[own.mask_of[slot]]
     for s in range(own.first, own.last):
-        fill_histogram(
-            shared.rows,
-            shared.pairs,
-            shared.masks[own.mask_of[slot]],
-            bounds[s],
-            bounds[s + 1],
-            shared.counts[side, s],
-            own.cells,
-            own.sums,
-            partials[s] if len(partials) > 1 else out,
-        )
+        part = partials[s] if len(partials) > 1 else out
+        words = bounds[s], bounds[s + 1], shared.counts[side, s]
+        fill_histogram(shared.rows, shared.pairs, mask, *words, own.cells, own.sums, part)
     if len(partials) > 1:
-        meet(meeting, members)
+        meet(meeting)
         for at in range(0, len(out), 16):
             total = load16(partials, at)
             for s in range(1, len(partials)):
@@ -72,9 +76,7 @@ def _histogram(
 
 
 @inlined
-def _divide(
-    shared: Shared, own: Private, top: int, column: int, cut: int, meeting: Array, members: int
-) -> int:
+def _divide(shared: Shared, own: Private, top: int, column: int, cut: int, meeting: Array) -> int:
     """Split the top node's mask, the smaller part above it. Returns 1 if that passed the cut."""
     counts, bounds, mask_of = shared.counts, shared.bounds, own.mask_of
     below, above = shared.masks[mask_of[top]], shared.masks[mask_of[top + 1]]
@@ -82,7 +84,7 @@ def _divide(
         counts[0, s], counts[1, s] = split_mask(
             shared.columns[column], cut, bounds[s], bounds[s + 1], below, above
         )
-    meet(meeting, members)
+    meet(meeting)
     surplus = 0
     for s in range(counts.shape[1]):
         surplus += counts[1, s] - counts[0, s]
@@ -94,13 +96,7 @@ def _divide(
 
 @kernel
 def grow_tree(
-    shared: Shared,
-    own: Private,
-    max_depth: int,
-    min_fraction: float,
-    splits: Array,
-    meeting: Array,
-    members: int,
+    shared: Shared, own: Private, settings: Settings, splits: Array, meeting: Array
 ) -> int:
     """Grow on the cells of `masks[0]`. Fills `splits` and `leaf_sums`; returns the split count."""
     nodes, histograms, leaf_sums = own.nodes, own.histograms, own.leaf_sums
@@ -108,15 +104,15 @@ def grow_tree(
         own.mask_of[slot] = slot
     zero: Any = np.int64(0)  # a literal 0 would compile each callee once more
     top = n_splits = zero
-    meet(meeting, members)
-    _histogram(shared, own, top, zero, meeting, members)
+    meet(meeting)
+    _histogram(shared, own, top, zero, meeting)
     root = nodes[0]
     root.gradient, root.hessian = sums_below(histograms[0], zero, np.int64(BINS))
     root.leaf = root.depth = 0
     leaf_sums[0, 0], leaf_sums[0, 1] = root.gradient, root.hessian
     if not root.hessian > 0:
         return 0
-    least = min_fraction * root.hessian
+    least = settings.min_leaf_fraction * root.hessian
     find_splits(histograms, nodes, top, top, least, own.search)
 
     while top >= 0 and n_splits < len(splits):
@@ -132,12 +128,12 @@ def grow_tree(
         gradient, hessian = sums_below(histograms[top], node.column, node.bin)
         leaf_sums[left, 0], leaf_sums[left, 1] = gradient, hessian
         leaf_sums[right, 0], leaf_sums[right, 1] = node.gradient - gradient, node.hessian - hessian
-        if depth == max_depth or max(hessian, node.hessian - hessian) < 2 * least:
+        if depth == settings.max_depth or max(hessian, node.hessian - hessian) < 2 * least:
             top -= 1
             continue
 
-        side = _divide(shared, own, top, node.column, node.bin, meeting, members)
-        _histogram(shared, own, top + 1, side, meeting, members)
+        side = _divide(shared, own, top, node.column, node.bin, meeting)
+        _histogram(shared, own, top + 1, side, meeting)
         larger, smaller = histograms[top], histograms[top + 1]
         for at in range(0, len(larger), 16):
             store(larger, at, load16(larger, at) - load16(smaller, at))

@@ -15,7 +15,8 @@ _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.g
 _REVISION = hashlib.sha256(_SOURCES).hexdigest()[:10]
 
 # No fast-math, so every processor gives the same bits. Kernels allocate nothing, so they can do
-# without numba's reference counts, which are atomic and would be shared between threads.
+# without numba's reference counts, which are atomic and would be shared between threads. The
+# switch, `_nrt`, has no public name.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
@@ -48,5 +49,6 @@ class _Announcer(event.Listener):
 
 
 event.register("numba:compile", _Announcer())
-# Left to the first call, this changes tables that another fold's thread may be reading.
+# Left to the first call, this changes tables that another fold's thread may be reading. The
+# only public way to fill them is to compile something, which every import would pay for.
 cpu_target.target_context.refresh()

@@ -10,10 +10,9 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-_I32 = ir.IntType(32)
+_I32, _BYTES = ir.IntType(32), ir.IntType(8).as_pointer()
 
 
 class Vector(types.Type):
@@ -210,7 +209,7 @@ def lowest_bit(_: Any, word: Any) -> Any:
     """The position of the lowest set bit, or 64."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.cttz(args[0], cgutils.false_bit)
+        return builder.cttz(args[0], ir.IntType(1)(0))
 
     return types.int64(types.uint64), build
 
@@ -218,9 +217,9 @@ def lowest_bit(_: Any, word: Any) -> Any:
 @intrinsic
 def prefetch(_: Any, array: Any, index: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        start = builder.bitcast(address(context, builder, array, *args), cgutils.voidptr_t)
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _I32, _I32, _I32])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        start = builder.bitcast(address(context, builder, array, *args), _BYTES)
+        kind = ir.FunctionType(ir.VoidType(), [_BYTES, _I32, _I32, _I32])
+        function = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
         builder.call(function, [start, _I32(0), _I32(3), _I32(1)])
 
     return types.void(array, types.intp), build

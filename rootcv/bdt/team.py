@@ -21,13 +21,13 @@ from .simd import address
 _give_way = types.ExternalFunction(
     "SwitchToThread" if os.name == "nt" else "sched_yield", types.int32()
 )
-_DISBANDED = 1
+_ARRIVALS, _DISBANDED, _MEMBERS = range(3)
 
 
 @intrinsic
 def _arrive(_: Any, meeting: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        counter = address(context, builder, meeting, args[0], ir.IntType(64)(0))
+        counter = address(context, builder, meeting, args[0], ir.IntType(64)(_ARRIVALS))
         return builder.atomic_rmw("add", counter, ir.IntType(64)(1), "seq_cst")
 
     return types.int64(meeting), build
@@ -42,17 +42,18 @@ def _peek(_: Any, meeting: Any, index: Any) -> Any:
 
 
 @inlined
-def meet(meeting: Array, members: int) -> None:
+def meet(meeting: Array) -> None:
     """Wait until all members have come this far."""
+    members = meeting[_MEMBERS]
     if members > 1:
         complete = (_arrive(meeting) // members + 1) * members
-        while _peek(meeting, 0) < complete and not _peek(meeting, _DISBANDED):
+        while _peek(meeting, _ARRIVALS) < complete and not _peek(meeting, _DISBANDED):
             _give_way()
 
 
 def run_team(work: Callable[[int, Array], object], members: int) -> None:
     """Call `work(rank, meeting)` on `members` threads at once."""
-    meeting = np.zeros(2, np.int64)
+    meeting = np.array([0, 0, members])
     if members == 1:
         work(0, meeting)
         return

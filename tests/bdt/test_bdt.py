@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numba
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -14,7 +15,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import rootcv
 from rootcv import BDT, RootCVError
-from rootcv.bdt import booster
+from rootcv.bdt import booster, jit
 from rootcv.core.workers import run_jobs
 
 
@@ -139,6 +140,22 @@ def test_threads_within_a_fit_change_nothing(boost, monkeypatch):
 def test_bad_parameters_are_named(bad):
     with pytest.raises(RootCVError, match=next(iter(bad))):
         BDT(**bad).fit(*toy(50))
+
+
+def test_kernels_keep_no_reference_counts():
+    def allocate():
+        return np.zeros(3)
+
+    with pytest.raises(numba.TypingError, match="array passed into the function"):
+        jit.kernel(allocate)()
+
+
+def test_the_first_compilation_finds_its_tables_filled():
+    script = (
+        "from rootcv.bdt.jit import cpu_target; import math;"
+        "assert math.exp in cpu_target.target_context._defns"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 @pytest.mark.parametrize("writable_home", [True, False])
