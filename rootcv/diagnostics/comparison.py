@@ -33,6 +33,17 @@ class Comparison(Diagnostic):
         `differences[a, b]` is a minus b, for any two names.
     p_values
         `p_values[a, b]` is that difference's p-value, raised for the number of pairs (Holm).
+    metric, notes
+        The key of the metric, and remarks to print below the verdict.
+
+    Examples
+    --------
+    >>> import rootcv
+    >>> data = rootcv.toy.toy_dataset(300)
+    >>> stump = rootcv.cross_validate(rootcv.BDT(1, max_depth=1), data)
+    >>> forest = rootcv.cross_validate(rootcv.BDT(20), data)
+    >>> rootcv.compare({"stump": stump, "forest": forest}).differences["forest", "stump"].value > 0
+    True
     """
 
     metric: str
@@ -42,26 +53,48 @@ class Comparison(Diagnostic):
 
     @property
     def ranking(self) -> list[str]:
+        """The names, best first."""
         return list(self.metrics)
 
     @property
     def best(self) -> str:
+        """The name of the best result."""
         return self.ranking[0]
 
     def differ(self, a: str, b: str) -> bool:
-        """Whether these two are told apart at the 5% level."""
+        """Whether these two are told apart at the 5% level.
+
+        Parameters
+        ----------
+        a, b
+            Their names.
+
+        Returns
+        -------
+        bool
+
+        Examples
+        --------
+        >>> import rootcv
+        >>> cv = rootcv.cross_validate(rootcv.BDT(20), rootcv.toy.toy_dataset(300))
+        >>> rootcv.compare({"one": cv, "same": cv}).differ("one", "same")
+        False
+        """
         return self.p_values[a, b] < LEVEL
 
     @property
     def flagged(self) -> bool:
+        """Whether some two results differ."""
         return min(self.p_values.values()) < LEVEL
 
     @property
     def title(self) -> str:
+        """What was examined."""
         return f"Comparison by {metric_label(self.metric)}"
 
     @property
     def verdict(self) -> str:
+        """The answer, in words."""
         best, *others = self.ranking
         sentences = [
             f"{best} {'is better than' if self.differ(best, other) else 'cannot be told from'} "
@@ -95,9 +128,29 @@ class Comparison(Diagnostic):
 def compare(
     results: Mapping[str, CVResult | TuneResult], *, metric: str = "roc_integral"
 ) -> Comparison:
-    """Rank `{name: result}` by a key of `.metrics`, and test which differences are real.
+    """Rank results on the same events, and test which differences are real.
 
-    The results must have the same events, weights and folds; their variables may differ.
+    Parameters
+    ----------
+    results
+        Two or more results of `cross_validate` or `tune`, by name. They must have the same events,
+        weights and folds; their variables may differ.
+    metric
+        A key of their `metrics`.
+
+    Returns
+    -------
+    Comparison
+        It prints as a table with a verdict.
+
+    Examples
+    --------
+    >>> import rootcv
+    >>> data = rootcv.toy.toy_dataset(300)
+    >>> stump = rootcv.cross_validate(rootcv.BDT(1, max_depth=1), data)
+    >>> forest = rootcv.cross_validate(rootcv.BDT(20), data)
+    >>> rootcv.compare({"stump": stump, "forest": forest}).best
+    'forest'
     """
     named = _cross_validations(results)
     definitions = {name: definition_of(metric, cv.threshold) for name, cv in named.items()}

@@ -25,13 +25,27 @@ class CutScan(Diagnostic):
 
     Attributes
     ----------
-    cuts
-        A few hundred rising cuts; `cuts[best]` is the best of all distinct scores. The arrays from
-        `signal_efficiency` to `asimov` follow them. Significances are NaN below the floor.
-    significance, significance_error
+    cuts, best
+        A few hundred rising cuts; `cuts[best]` is the best of all distinct scores.
+    signal_efficiency, background_efficiency, signal_yield, background_yield, effective_background
+        At each of `cuts`.
+    s_over_sqrt_s_plus_b, asimov
+        At each of `cuts`; NaN below the floor.
+    significance, significance_error, fold_cuts
         The figure to quote: each fold is cut where the other folds do best, at `fold_cuts`.
     fold_signal_efficiency, fold_background_efficiency
         Of each fold at `best_cut`.
+    name, notes
+        The name of the score, and remarks to print below the verdict.
+    fom, min_background
+        As given to `cut_scan`.
+
+    Examples
+    --------
+    >>> import rootcv
+    >>> cv = rootcv.cross_validate(rootcv.BDT(20), rootcv.toy.toy_dataset(300))
+    >>> scan = cv.cut_scan()
+    >>> passed = cv.scores >= scan.best_cut
     """
 
     name: str
@@ -54,10 +68,12 @@ class CutScan(Diagnostic):
 
     @property
     def best_cut(self) -> float:
+        """The cut to use: keep `score >= best_cut`."""
         return float(self.cuts[self.best])
 
     @property
     def fom_label(self) -> str:
+        """The figure of merit, for a sentence or an axis."""
         return _LABELS[self.fom]
 
     @property
@@ -75,10 +91,12 @@ class CutScan(Diagnostic):
 
     @property
     def title(self) -> str:
+        """What was examined."""
         return f"Cut scan of {self.name}"
 
     @property
     def verdict(self) -> str:
+        """The answer, in words."""
         best = self.best
         quoted = f"{self.significance:.4g} ± {self.significance_error:#.2g}".rstrip(".")
         if math.isnan(self.significance):
@@ -98,7 +116,7 @@ class CutScan(Diagnostic):
         return verdict
 
     def table(self) -> Table:
-        """The best cut among round signal efficiencies."""
+        # The best cut among round signal efficiencies.
         targets = np.array([1, 0.9, 0.7, 0.5, 0.3, 0.1])
         nearest = np.abs(self.signal_efficiency - targets[:, None]).argmin(axis=1)
         columns = {

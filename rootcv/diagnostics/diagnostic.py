@@ -30,7 +30,19 @@ class Diagnostic(ABC):
 
     @abstractmethod
     def table(self) -> Table:
-        """The header and the rows."""
+        """The table that is printed.
+
+        Returns
+        -------
+        header, rows
+            Their cells are text.
+
+        Examples
+        --------
+        >>> import rootcv
+        >>> cv = rootcv.cross_validate(rootcv.BDT(20), rootcv.toy.toy_dataset(300))
+        >>> header, rows = cv.overtraining().table()
+        """
 
     def __str__(self) -> str:
         return paragraphs(self.title, table(*self.table()), [self.verdict, *self.notes])

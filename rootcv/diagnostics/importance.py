@@ -11,8 +11,8 @@ from ..core.arrays import Array
 from ..core.errors import whole_number
 from ..core.text import Table
 from ..core.workers import run_jobs
+from ..data.folds import fold_rows
 from ..metrics import roc_integral
-from ..metrics.counting import fold_rows
 from ..metrics.p_values import LEVEL
 from ..metrics.paired import corrected_error
 from ..validation.result import CVResult
@@ -33,6 +33,15 @@ class Importance(Diagnostic):
         The loss, folds × variables.
     n_events
         How many held-out rows were used.
+    name, notes
+        The name of the score, and remarks to print below the verdict.
+
+    Examples
+    --------
+    >>> import rootcv
+    >>> cv = rootcv.cross_validate(rootcv.BDT(20), rootcv.toy.toy_dataset(300))
+    >>> cv.importance().variables[0]
+    'm_bb'
     """
 
     name: str
@@ -42,6 +51,7 @@ class Importance(Diagnostic):
 
     @property
     def mean(self) -> Array:
+        """The loss, averaged over folds."""
         return self.per_fold.mean(axis=0)
 
     @property
@@ -62,14 +72,17 @@ class Importance(Diagnostic):
 
     @property
     def flagged(self) -> bool:
-        return False  # a ranking is no fault
+        """Never set: a ranking is no fault."""
+        return False
 
     @property
     def title(self) -> str:
+        """What was examined."""
         return f"Variable ranking of {self.name}"
 
     @property
     def verdict(self) -> str:
+        """The answer, in words."""
         idle = self.idle
         if len(idle) == len(self.variables):
             return "No single variable has a measurable effect on the ROC integral."

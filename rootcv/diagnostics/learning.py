@@ -12,10 +12,9 @@ from ..core.errors import RootCVError, whole_number
 from ..core.text import Table
 from ..core.workers import run_jobs
 from ..data.dataset import Dataset
-from ..data.folds import Folds
+from ..data.folds import Folds, fold_rows
 from ..data.weights import describe_policy, training_weights
 from ..metrics import Metric, inputs, measure, summarise
-from ..metrics.counting import fold_rows
 from ..metrics.p_values import LEVEL, p_clause
 from ..metrics.paired import Difference, definition_of, direction, measured_alike, metric_label
 from ..validation.loop import Study, score_name
@@ -38,6 +37,18 @@ class LearningCurve(Diagnostic):
         The metric on the events trained on, sizes × folds.
     gain
         The held-out metric at the last size minus that at the one before.
+    name, notes
+        The name of the score, and remarks to print below the verdict.
+    metric
+        The key of the metric.
+
+    Examples
+    --------
+    >>> import rootcv
+    >>> data = rootcv.toy.toy_dataset(300)
+    >>> curve = rootcv.learning_curve(rootcv.BDT(20), data, fractions=[0.5, 1])
+    >>> len(curve.test_mean)
+    2
     """
 
     name: str
@@ -50,18 +61,22 @@ class LearningCurve(Diagnostic):
 
     @property
     def test_mean(self) -> Array:
+        """The held-out metric at each size."""
         return np.array([metric.mean for metric in self.test])
 
     @property
     def test_error(self) -> Array:
+        """The error of `test_mean`."""
         return np.array([metric.error for metric in self.test])
 
     @property
     def train_mean(self) -> Array:
+        """The metric on the events trained on, at each size."""
         return self.train_per_fold.mean(axis=1)
 
     @property
     def train_std(self) -> Array:
+        """The spread of `train_per_fold` over folds."""
         return self.train_per_fold.std(axis=1, ddof=1)
 
     @property
@@ -71,10 +86,12 @@ class LearningCurve(Diagnostic):
 
     @property
     def title(self) -> str:
+        """What was examined."""
         return f"Learning curve of {self.name}"
 
     @property
     def verdict(self) -> str:
+        """The answer, in words."""
         step = (
             f"going from {self.sizes[-2]:.0f} to {self.sizes[-1]:.0f} training events changed the "
             f"held-out {metric_label(self.metric)} by {self.gain}, {p_clause(self.gain.p_value)}"
@@ -118,8 +135,29 @@ def learning_curve(
 ) -> LearningCurve:
     """Cross-validate on growing parts of the training events: would more simulation help?
 
-    `fractions` are the parts, by default 1/16, 1/8 … 1; each holds the smaller ones, and `seed`
-    draws them. `metric` is a key of `.metrics`. The rest is as for `cross_validate`.
+    Parameters
+    ----------
+    classifier, data, folds, name, negative_weights, n_jobs, progress
+        As for `cross_validate`.
+    fractions
+        The parts, by default 1/16, 1/8 … 1. Each holds the smaller ones.
+    metric
+        A key of a result's `metrics`.
+    seed
+        Draws the parts.
+
+    Returns
+    -------
+    LearningCurve
+        It prints as a table with a verdict.
+
+    Examples
+    --------
+    >>> import rootcv
+    >>> data = rootcv.toy.toy_dataset(300)
+    >>> curve = rootcv.learning_curve(rootcv.BDT(20), data, fractions=[0.5, 1])
+    >>> curve.sizes.round(-1)
+    array([240., 480.])
     """
     study = Study.of(classifier, data, folds, negative_weights)
     name, k = score_name(name, classifier), study.folds.k

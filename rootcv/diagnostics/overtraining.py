@@ -34,6 +34,24 @@ class Overtraining(Diagnostic):
 
     An event's two scores are correlated, which makes the p-values conservative. A paired test
     would be exact, but would flag even a straight line: every fit favours its own events a little.
+
+    Attributes
+    ----------
+    signal, background
+        Each class's Kolmogorov-Smirnov test, and its histograms in the bins `edges`.
+    test_roc, train_roc
+        The ROC integral on held-out and on training events.
+    name, notes
+        The name of the score, and remarks to print below the verdict.
+    edges
+        The bins of the histograms.
+
+    Examples
+    --------
+    >>> import rootcv
+    >>> cv = rootcv.cross_validate(rootcv.BDT(20), rootcv.toy.toy_dataset(300))
+    >>> cv.overtraining().gap > 0
+    True
     """
 
     name: str
@@ -67,14 +85,17 @@ class Overtraining(Diagnostic):
 
     @property
     def flagged(self) -> bool:
+        """Whether training and held-out events differ."""
         return self.p_value < LEVEL
 
     @property
     def title(self) -> str:
+        """What was examined."""
         return f"Overtraining of {self.name}"
 
     @property
     def verdict(self) -> str:
+        """The answer, in words."""
         integrals = (
             f"the ROC integral is {self.train_roc.mean:.4f} on training events and "
             f"{self.test_roc.mean:.4f} on held-out events"

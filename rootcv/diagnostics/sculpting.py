@@ -50,7 +50,26 @@ class WorkingPoint:
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Sculpting(Diagnostic):
-    """The background against `spectator`: before any cut (`inclusive`), and at each of `points`."""
+    """The background's shape in a spectator or variable, before and after cuts on the score.
+
+    Attributes
+    ----------
+    inclusive
+        Its density before any cut, in the bins `edges`.
+    points
+        A `WorkingPoint` for each cut, loosest first.
+    name, notes
+        The name of the score, and remarks to print below the verdict.
+    spectator, edges
+        Its name, and the bins of the histograms.
+
+    Examples
+    --------
+    >>> import rootcv
+    >>> cv = rootcv.cross_validate(rootcv.BDT(20), rootcv.toy.toy_dataset(300))
+    >>> cv.sculpting("m_bb").flagged
+    True
+    """
 
     name: str
     spectator: str
@@ -75,14 +94,17 @@ class Sculpting(Diagnostic):
 
     @property
     def flagged(self) -> bool:
+        """Whether some cut changes the shape."""
         return self.p_value < LEVEL
 
     @property
     def title(self) -> str:
+        """What was examined."""
         return f"Sculpting of {self.spectator} by {self.name}"
 
     @property
     def verdict(self) -> str:
+        """The answer, in words."""
         if not self._tested:
             return f"Too few background events to tell whether {self.spectator} is sculpted."
         if not self.flagged:

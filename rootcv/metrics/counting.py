@@ -1,15 +1,14 @@
 """Weighted sums and their variances, with the rows of one event as one draw."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from ..core.arrays import Array
-
-if TYPE_CHECKING:
-    from ..data.dataset import Dataset
+from ..data.dataset import Dataset
+from ..data.folds import fold_rows  # noqa: F401
 
 
 class Histogram(NamedTuple):
@@ -27,7 +26,7 @@ class Rows:
     groups: Array | None
 
     @classmethod
-    def of(cls, data: "Dataset", rows: Array) -> "Rows":
+    def of(cls, data: Dataset, rows: Array) -> "Rows":
         return cls(data.weight, data.groups)[rows]
 
     def __getitem__(self, rows: Array) -> "Rows":
@@ -82,11 +81,6 @@ class Rows:
             - 2 * share * (1 - share) * covariance.diagonal(1)[::2]
         )
         return Histogram(share, ratio(np.sqrt(np.maximum(variance, 0)), totals))
-
-
-def fold_rows(fold: Array) -> list[Array]:
-    """The rows of each fold."""
-    return [np.flatnonzero(fold == i) for i in range(int(fold.max()) + 1)]
 
 
 def bin_of(values: Array, edges: Array) -> Array:

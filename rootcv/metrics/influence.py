@@ -24,6 +24,24 @@ def roc_influence(
 
     `standard_error` of it is the error of the ROC integral; of the difference between two
     classifiers' influences on the same events, it is their paired error.
+
+    Parameters
+    ----------
+    y, score, weight
+        For each event: 1 for signal or 0 for background, its score, and its signed weight.
+    groups
+        A whole number for each row, shared by the candidates of one event.
+
+    Returns
+    -------
+    array
+        One number for each row.
+
+    Examples
+    --------
+    >>> from rootcv import metrics
+    >>> metrics.roc_influence([1, 1, 0, 0], [0.9, 0.5, 0.7, 0.1]).round(2)
+    array([ 0.18, -0.18, -0.18,  0.18])
     """
     ranking = Ranking(y, score, weight)
     influence = np.zeros(np.shape(y))
@@ -33,7 +51,25 @@ def roc_influence(
 
 
 def standard_error(influence: ArrayLike, groups: ArrayLike | None = None) -> float:
-    """The error that influences add up to. Rows with the same number in `groups` are one draw."""
+    """The error that influences add up to. Rows with the same number in `groups` are one draw.
+
+    Parameters
+    ----------
+    influence
+        How far each row moves a metric, as from `roc_influence`.
+    groups
+        A whole number for each row, shared by the candidates of one event.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> from rootcv import metrics
+    >>> metrics.standard_error([0.3, -0.4])
+    0.5
+    """
     values: Array = inputs.column("influence", influence).astype(np.float64, copy=False)
     if groups is not None:
         values = np.bincount(_compact(inputs.numbering("groups", groups, len(values))), values)

@@ -28,6 +28,14 @@ class Metric:
         The value on the events of all folds together.
     note
         Why `mean` holds the pooled value; empty if it does not.
+
+    Examples
+    --------
+    >>> import rootcv
+    >>> cv = rootcv.cross_validate(rootcv.BDT(20), rootcv.toy.toy_dataset(300))
+    >>> roc = cv.metrics["roc_integral"]
+    >>> len(roc.per_fold), roc.mean - 0.5 > 3 * roc.error
+    (5, True)
     """
 
     per_fold: Array
@@ -43,12 +51,18 @@ class Metric:
         return bool(self.note)
 
     def to_json(self) -> dict[str, Any]:
-        """The fields as plain Python values."""
+        """The fields as plain Python values.
+
+        :meta private:
+        """
         return asdict(self) | {"per_fold": self.per_fold.tolist()}
 
     @classmethod
     def from_json(cls, record: Mapping[str, Any]) -> "Metric":
-        """The inverse of `to_json`."""
+        """The inverse of `to_json`.
+
+        :meta private:
+        """
         fields: dict[str, Any] = {**record, "per_fold": np.array(record["per_fold"], np.float64)}
         return cls(**fields)
 

@@ -10,8 +10,8 @@ from scipy.special import ndtr, ndtri, stdtr, stdtrit
 from ..core.arrays import Array
 from ..core.errors import RootCVError, suggest
 from ..data.dataset import Dataset
+from ..data.folds import fold_rows
 from . import Metric, Ranking, standard_error
-from .counting import fold_rows
 from .definitions import Definition, standard
 from .influence import Draws
 from .p_values import LEVEL

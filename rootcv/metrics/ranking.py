@@ -25,7 +25,12 @@ def steps(cumulative: Array) -> Array:
 
 
 class Ranking:
-    """The ROC curve of weighted events, with equal scores merged.
+    """The ROC curve of weighted events, with equal scores merged, from which metrics are read.
+
+    Parameters
+    ----------
+    y, score, weight
+        For each event: 1 for signal or 0 for background, its score, and its signed weight.
 
     Attributes
     ----------
@@ -37,6 +42,13 @@ class Ranking:
         The sums of weights.
     order
         The rows of the input, highest score first. Events of weight 0 are left out.
+
+    Examples
+    --------
+    >>> from rootcv import metrics
+    >>> ranking = metrics.Ranking([1, 1, 0, 0], [0.9, 0.5, 0.7, 0.1])
+    >>> ranking.roc_integral(), ranking.signal_efficiency(0.1)
+    (0.75, 0.5)
     """
 
     def __init__(self, y: ArrayLike, score: ArrayLike, weight: ArrayLike | None = None) -> None:
@@ -61,11 +73,17 @@ class Ranking:
         self.background_total = _normalise(self.background, "background")
 
     def sorted_weights(self) -> Array:
-        """A new array of the weights, in the order of `order`."""
+        """A new array of the weights, in the order of `order`.
+
+        :meta private:
+        """
         return np.ones(len(self.order)) if self._weight is None else self._weight.take(self.order)
 
     def spread(self, per_cut: Array) -> Array:
-        """One value per distinct score as one per event, in the order of `order`."""
+        """One value per distinct score as one per event, in the order of `order`.
+
+        :meta private:
+        """
         return per_cut if self._edges is None else np.repeat(per_cut, steps(self._edges))
 
     def _running_sum(self, values: Array, chosen: Array) -> Array:
@@ -76,25 +94,100 @@ class Ranking:
         return total if self._edges is None else total.take(self._edges)
 
     def roc_integral(self) -> float:
-        """The area under the curve; a tie counts half."""
+        """The area under the curve; a tie counts half.
+
+        Returns
+        -------
+        float
+
+        Examples
+        --------
+        >>> from rootcv.metrics import Ranking
+        >>> Ranking([1, 1, 0, 0], [0.9, 0.5, 0.7, 0.1]).roc_integral()
+        0.75
+        """
         return 0.5 * dot(steps(self.background), self.signal[1:] + self.signal[:-1])
 
     def signal_efficiency(self, background: float) -> float:
-        """The highest signal efficiency at this background efficiency."""
+        """The highest signal efficiency at this background efficiency.
+
+        Parameters
+        ----------
+        background
+            The share of the background that passes.
+
+        Returns
+        -------
+        float
+
+        Examples
+        --------
+        >>> from rootcv.metrics import Ranking
+        >>> Ranking([1, 1, 0, 0], [0.9, 0.5, 0.7, 0.1]).signal_efficiency(0.5)
+        1.0
+        """
         target = inputs.efficiency("background", background)
         return _read_off(self.background, self.signal, target, inclusive=True)
 
     def background_efficiency(self, signal: float) -> float:
-        """The lowest background efficiency at this signal efficiency."""
+        """The lowest background efficiency at this signal efficiency.
+
+        Parameters
+        ----------
+        signal
+            The share of the signal that passes.
+
+        Returns
+        -------
+        float
+
+        Examples
+        --------
+        >>> from rootcv.metrics import Ranking
+        >>> Ranking([1, 1, 0, 0], [0.9, 0.5, 0.7, 0.1]).background_efficiency(0.8)
+        0.5
+        """
         target = inputs.efficiency("signal", signal)
         return _read_off(self.signal, self.background, target, inclusive=False)
 
     def background_rejection(self, signal: float) -> float:
-        """One minus the background efficiency at this signal efficiency."""
+        """One minus the background efficiency at this signal efficiency.
+
+        Parameters
+        ----------
+        signal
+            The share of the signal that passes.
+
+        Returns
+        -------
+        float
+
+        Examples
+        --------
+        >>> from rootcv.metrics import Ranking
+        >>> Ranking([1, 1, 0, 0], [0.9, 0.5, 0.7, 0.1]).background_rejection(0.5)
+        1.0
+        """
         return 1.0 - self.background_efficiency(signal)
 
     def error_rate(self, threshold: float = 0.0) -> float:
-        """The mean of both classes' error rates if `score > threshold` is called signal."""
+        """The mean of both classes' error rates if `score > threshold` is called signal.
+
+        Parameters
+        ----------
+        threshold
+            The cut on the score.
+
+        Returns
+        -------
+        float
+
+        Examples
+        --------
+        >>> from rootcv.metrics import Ranking
+        >>> Ranking([1, 1, 0, 0], [0.9, 0.5, 0.7, 0.1]).error_rate(0.8)
+        0.25
+        """
         above = np.count_nonzero(self.cuts > inputs.cut(threshold))
         return float(1.0 - self.signal[above] + self.background[above]) / 2
 
@@ -104,7 +197,18 @@ class Ranking:
         return _moments(self.cuts, self.signal), _moments(self.cuts, self.background)
 
     def significance(self) -> float:
-        """|mean S − mean B| / √(variance S + variance B); as in TMVA, 0 without any spread."""
+        """|mean S − mean B| / √(variance S + variance B); as in TMVA, 0 without any spread.
+
+        Returns
+        -------
+        float
+
+        Examples
+        --------
+        >>> from rootcv.metrics import Ranking
+        >>> Ranking([1, 1, 0, 0], [0.9, 0.5, 0.7, 0.1]).significance()
+        0.83...
+        """
         (signal_mean, signal_variance), (background_mean, background_variance) = self.moments
         variance = signal_variance + background_variance
         return abs(signal_mean - background_mean) / math.sqrt(variance) if variance > 0 else 0.0
@@ -117,7 +221,18 @@ class Ranking:
         return ends, np.array([steps(self.signal[ends]), steps(self.background[ends])])
 
     def separation(self) -> float:
-        """½ ∫ (S − B)² / (S + B) over the score densities, estimated as TMVA does."""
+        """½ ∫ (S − B)² / (S + B) over the score densities, estimated as TMVA does.
+
+        Returns
+        -------
+        float
+
+        Examples
+        --------
+        >>> from rootcv.metrics import Ranking
+        >>> Ranking([1, 1, 0, 0], [0.9, 0.5, 0.7, 0.1]).separation() > 0.9
+        True
+        """
         return density.separation(self.histograms[1]) if len(self.cuts) > 1 else 0.0
 
 

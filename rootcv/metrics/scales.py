@@ -4,7 +4,8 @@ import numpy as np
 from scipy.special import chdtrc
 
 from ..core.arrays import Array
-from .counting import Rows, effective, fold_rows, ratio
+from ..data.folds import fold_rows
+from .counting import Rows, effective, ratio
 
 # Folds differ in scale if their efficiencies scatter significantly, and by a tenth or more.
 _UNEVEN_LEVEL = 1e-3

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from ..core.arrays import Array
 from ..core.errors import RootCVError
+from ..data.folds import fold_rows
 from . import definitions, inputs
 from .definitions import Definition, FoldSize
 from .influence import Draws
@@ -22,7 +23,26 @@ _FEWEST_FOR_VARIANCE = 5
 def measure(
     y: ArrayLike, score: ArrayLike, weight: ArrayLike | None = None, threshold: float = 0.0
 ) -> dict[str, float]:
-    """Every standard metric on one set of events, for the price of one sort."""
+    """Every standard metric on one set of events, for the price of one sort.
+
+    Parameters
+    ----------
+    y, score, weight
+        For each event: 1 for signal or 0 for background, its score, and its signed weight.
+    threshold
+        The cut for `error_rate`.
+
+    Returns
+    -------
+    dict
+        The value of each metric, with the keys of a result's `metrics`.
+
+    Examples
+    --------
+    >>> from rootcv import metrics
+    >>> metrics.measure([1, 1, 0, 0], [0.9, 0.5, 0.7, 0.1])['roc_integral']
+    0.75
+    """
     ranking = Ranking(y, score, weight)
     return {name: metric.value(ranking) for name, metric in definitions.standard(threshold).items()}
 
@@ -38,11 +58,36 @@ def summarise(
     *,
     training: bool = False,
 ) -> dict[str, Metric]:
-    """Every standard metric over the folds.
+    """Every standard metric over the folds, with its error.
 
-    `per_fold` holds `measure` of each fold and `score` the out-of-fold scores. With `training`,
-    `per_fold` was measured on the events outside each fold, and `score` has each event's score
-    from one model that trained on it. Rows with the same number in `groups` are one draw.
+    Parameters
+    ----------
+    per_fold
+        `measure` of each fold.
+    y, score, weight
+        For each event: 1 for signal or 0 for background, its score, and its signed weight.
+    fold
+        Each row's fold, numbered from 0.
+    groups
+        A whole number for each row, shared by the candidates of one event.
+    threshold
+        The cut for `error_rate`.
+    training
+        Whether `per_fold` was measured on the events outside each fold. `score` then has each
+        event's score from one model that trained on it.
+
+    Returns
+    -------
+    dict
+        A `Metric` by name.
+
+    Examples
+    --------
+    >>> from rootcv import metrics
+    >>> y, score = [1, 0, 1, 0], [0.9, 0.1, 0.5, 0.7]
+    >>> per_fold = [metrics.measure(y[:2], score[:2]), metrics.measure(y[2:], score[2:])]
+    >>> metrics.summarise(per_fold, y, score, None, [0, 0, 1, 1])["roc_integral"].per_fold
+    array([1., 0.])
     """
     events = _FoldedEvents(y, score, weight, fold, groups)
     if len(per_fold) != len(events.rows):
@@ -60,7 +105,30 @@ def working_point(
     background: float | None = None,
     signal: float | None = None,
 ) -> Metric:
-    """The signal efficiency at a `background` efficiency, or the rejection at a `signal` one."""
+    """The signal efficiency at a `background` efficiency, or the rejection at a `signal` one.
+
+    Parameters
+    ----------
+    y, score, weight
+        For each event: 1 for signal or 0 for background, its score, and its signed weight.
+    fold
+        Each row's fold, numbered from 0.
+    groups
+        A whole number for each row, shared by the candidates of one event.
+    background, signal
+        The efficiency that places the cut. Give one of them.
+
+    Returns
+    -------
+    Metric
+
+    Examples
+    --------
+    >>> from rootcv import metrics
+    >>> y, score, fold = [1, 0, 1, 0], [0.9, 0.1, 0.5, 0.7], [0, 0, 1, 1]
+    >>> metrics.working_point(y, score, None, fold, background=0.5).pooled
+    1.0
+    """
     if (background is None) == (signal is None):
         raise RootCVError(
             "Give either background= (for the signal efficiency there) "
@@ -93,8 +161,7 @@ class _FoldedEvents:
         last = int(folds.max(initial=0))
         if not 0 < last < count:
             raise RootCVError(f"fold must number two or more folds from 0, but ends at {last}.")
-        self.fold = folds = folds.astype(np.min_scalar_type(last))  # numpy sorts these by radix
-        self.rows = np.split(np.argsort(folds, kind="stable"), np.bincount(folds).cumsum()[:-1])
+        self.fold, self.rows = folds, fold_rows(folds)
 
     def rankings(self) -> Iterator[tuple[Ranking, Array | None]]:
         """Each fold's ranking and groups, one at a time to save memory."""
