@@ -52,8 +52,8 @@ class Study(Bulky):
         return cls(data, rule, fold, policy)
 
     def at_once(self, classifier: Any) -> int | None:
-        """The limit on folds in memory. Only the BDT can keep all cores busy on one."""
-        return 1 if adapter.is_bdt(classifier) and self.data.X.size > _LARGE else None
+        """The limit on folds in memory. Only some classifiers keep all cores busy on one."""
+        return 1 if adapter.fills_cores(classifier) and self.data.X.size > _LARGE else None
 
 
 @dataclass(frozen=True)
