@@ -7,9 +7,10 @@ import numpy as np
 
 from ..core.arrays import Array
 from ..core.names import safe_names
-from ..data.dataset import Dataset
-from ..io.objects import write_tree
+from ..data.dataset import DTYPES, Dataset
+from ..io.objects import columns_of, write_tree
 from ..validation.result import CVResult
+from .schema import from_record
 
 PATH = "dataset/TestTree"
 _OWN = ("weight", "event_id", "train_weight", "sample", "file", "entry")
@@ -46,22 +47,16 @@ def read_events(
     file: Any, description: Mapping[str, Any], names: Mapping[str, Any]
 ) -> tuple[Dataset, dict[str, Array]]:
     """The dataset, and the per-event fields of the result."""
-    tree = file[PATH]
-    branches = {branch.name: branch for branch in tree.branches}
-
-    def column(name: str) -> Array:
-        return branches[name].array(library="np", array_cache=None)
-
-    X = np.empty((tree.num_entries, len(names["variables"])), np.float32)
+    column = columns_of(file[PATH])
+    own = {name: column[name]() for name in _OWN if name in column}
+    own["y"] = 1 - column["classID"]()
+    own["X"] = np.empty((len(own["y"]), len(names["variables"])), np.float32)
     for j, name in enumerate(names["variables"]):
-        X[:, j] = column(name)
-    spectators = zip(description["spectators"], map(column, names["spectators"]), strict=True)
-    data = Dataset.from_description(
-        description,
-        X=X,
-        y=1 - column("classID"),
-        spectators=dict(spectators),
-        **{name: column(name) for name in _OWN if name in branches},
+        own["X"][:, j] = column[name]()
+    own |= {name: np.ascontiguousarray(own[name], dtype) for name, dtype in DTYPES.items()}
+    spectators = zip(description["spectators"], names["spectators"], strict=True)
+    data = from_record(
+        Dataset, description, spectators={key: column[name]() for key, name in spectators}, **own
     )
-    scores = {"scores": column(names["score"]), "train_scores": column(names["train_score"])}
-    return data, {"fold": column("fold"), **scores}
+    per_event = {"fold": "fold", "scores": names["score"], "train_scores": names["train_score"]}
+    return data, {field: column[name]() for field, name in per_event.items()}

@@ -1,7 +1,6 @@
 """Opening a result file again."""
 
 import os
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,20 +8,38 @@ import numpy as np
 
 from ..core.atomic import PathLike
 from ..core.errors import RootCVError
-from ..data.folds import Folds
 from ..io.files import open_file
 from ..io.output import FORMAT_VERSION, stored_record
 from ..io.paths import is_url
-from ..metrics import Metric
 from ..model.model import Model
 from ..tuning.result import TuneResult
 from ..validation.result import CVResult
 from .event_tree import read_events
+from .schema import from_record
 from .stored_model import read_model
 
 
-def read(path: PathLike) -> Any:
-    """The `CVResult`, `TuneResult` or `Model` that wrote the file. No code in the file is run."""
+def read(path: PathLike) -> CVResult | TuneResult | Model:
+    """Open a file that `write` made. No code in the file is run.
+
+    Parameters
+    ----------
+    path
+        A path or URL.
+
+    Returns
+    -------
+    CVResult, TuneResult or Model
+        Whichever wrote the file. The `.model` of a result scores new events.
+
+    Examples
+    --------
+    >>> import rootcv
+    >>> result = rootcv.cross_validate(rootcv.BDT(20), rootcv.toy.toy_dataset(300), folds=2)
+    >>> again = rootcv.read(result.write("result.root"))
+    >>> again.metrics == result.metrics
+    True
+    """
     if not isinstance(path, str | os.PathLike):
         raise RootCVError(f"read takes a path or URL, not {path!r}.")
     local = None if is_url(os.fspath(path)) else Path(path).expanduser().resolve()
@@ -32,7 +49,9 @@ def read(path: PathLike) -> Any:
         return _read_or_explain(file, path, local)
 
 
-def _read_or_explain(file: Any, path: PathLike, local: Path | None) -> Any:
+def _read_or_explain(
+    file: Any, path: PathLike, local: Path | None
+) -> CVResult | TuneResult | Model:
     try:
         return _read(file, local)
     except RootCVError as error:
@@ -60,16 +79,8 @@ def _read(file: Any, path: Path | None) -> CVResult | TuneResult | Model:
     model = read_model(file, record["model"], path)
     if record["kind"] == "model":
         return model
-    cv = _read_cv(file, record, model)
-    return cv if record["tuning"] is None else TuneResult.from_json(record["tuning"], cv)
-
-
-def _read_cv(file: Any, record: Mapping[str, Any], model: Model) -> CVResult:
     data, per_event = read_events(file, record["dataset"], record["branches"])
     if not np.array_equal(np.unique(per_event["fold"]), np.arange(model.folds.k)):
         raise RootCVError("The folds of its events are not those of its model.")
-    fields = dict(record["result"])
-    for key in ("metrics", "train_metrics"):
-        fields[key] = {name: Metric.from_json(one) for name, one in fields[key].items()}
-    fields |= {"folds": Folds(**fields["folds"]), "notes": tuple(fields["notes"]), **per_event}
-    return CVResult(data=data, model=model, **fields)
+    cv = from_record(CVResult, record["result"], data=data, model=model, **per_event)
+    return cv if record["tuning"] is None else from_record(TuneResult, record["tuning"], cv=cv)

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn, TypeAlias
 
@@ -17,10 +17,11 @@ from ..core.arrays import Array
 from ..core.errors import RootCVError
 from ..data.folds import Folds
 from ..data.provenance import Recipe, Source
-from ..io.objects import write_tree
+from ..io.objects import columns_of, write_tree
 from ..model.fold_rule import FoldRule
 from ..model.model import Model
-from ..tuning.space import jsonable
+from .migrations import link_and_norm, tagged_archive
+from .schema import from_record, to_record
 
 Tables: TypeAlias = dict[str, dict[str, Array]]
 
@@ -58,17 +59,17 @@ class StoredModel:
             tables["training_events"] = model.rule.events
         record = {
             "name": model.name,
-            "folds": asdict(model.folds),
+            "folds": model.folds,
             "variables": model.variables,
-            "recipe": model.recipe.to_json(),
+            "recipe": model.recipe,
             "training_files": model.training_files,
             "uses_ids": model.rule.uses_ids,
-            "sources": [asdict(source) for source in model.sources],
+            "sources": model.sources,
         }
         failure = None
         if isinstance(model.classifiers, _Absent):
             failure = model.classifiers.reason
-        elif all(map(adapter.is_bdt, model.classifiers)):
+        elif all(map(adapter.is_own, model.classifiers)):
             record["forests"] = _pack_forests(model.classifiers, tables)
         else:
             try:
@@ -77,7 +78,7 @@ class StoredModel:
                 raise
             except Exception as error:  # a user's own class can fail in any way
                 failure = f"The classifiers of {model.name} could not be stored: {_cause(error)}."
-        return cls(tables, record | {"failure": failure}, failure)
+        return cls(tables, to_record(record | {"failure": failure}), failure)
 
     def write(self, file: Any) -> dict[str, Any]:
         """Write the trees, and return the model's part of the file's record."""
@@ -92,9 +93,9 @@ def read_model(file: Any, record: Mapping[str, Any], path: Path | None) -> Model
     layout, digest = record.pop("tables"), record.pop("sha256")
     tables: Tables = {}
     for name, columns in layout.items():
-        branches = {branch.name: branch for branch in file[f"model/{name}"].branches}
-        tables[name] = {key: branches[key].array(library="np", array_cache=None) for key in columns}
-    folds, variables = Folds(**record["folds"]), record["variables"]
+        column = columns_of(file[f"model/{name}"])
+        tables[name] = {key: column[key]() for key in columns}
+    folds, variables = from_record(Folds, record["folds"]), record["variables"]
     classifiers: Sequence[Any] = _Absent(record["failure"], folds.k)
     if "forests" in record:  # before the checksum, since a forest can name its fault
         classifiers = _unpack_forests(record["forests"], tables, len(variables))
@@ -108,10 +109,10 @@ def read_model(file: Any, record: Mapping[str, Any], path: Path | None) -> Model
             advice = "The JSON record 'rootcv' in the file lists the libraries that wrote them."
             classifiers = _Absent(f"{reason} {advice}", folds.k)
     require(len(classifiers) == folds.k, "it does not have one classifier per fold")
-    sources = tuple(Source(**source) for source in record["sources"])
+    sources = tuple(from_record(Source, source) for source in record["sources"])
     rule = FoldRule(folds, record["uses_ids"], sources, tables.get("training_events", {}))
     rule.check()
-    recipe = Recipe.from_json(record["recipe"])
+    recipe = from_record(Recipe, record["recipe"])
     require(len(recipe.variables) == len(variables), "it does not have one formula per variable")
     files = record["training_files"]
     return Model(record["name"], classifiers, variables, recipe, rule, examples, files, path)
@@ -123,8 +124,8 @@ def _pack_forests(bdts: Sequence[BDT], tables: Tables) -> list[dict[str, Any]]:
         tables[tree] = {name: np.concatenate([getattr(f, name) for f in forests]) for name in names}
     return [
         {
-            "params": {name: jsonable(value) for name, value in bdt.get_params().items()},
-            "norm": bdt.forest_.norm,
+            "params": bdt.get_params(),
+            "norm": None if bdt.forest_.link == "tanh" else bdt.forest_.norm,
             "sizes": {tree: len(getattr(bdt.forest_, names[0])) for tree, names in _FOREST.items()},
         }
         for bdt in bdts
@@ -139,7 +140,8 @@ def _unpack_forests(stored: list[dict[str, Any]], tables: Tables, n_variables: i
     bdts = []
     for i, one in enumerate(stored):
         parts = {name: pieces[i] for name, pieces in arrays.items()}
-        bdts.append(BDT(**one["params"]).with_forest(Forest(n_variables, one["norm"], **parts)))
+        forest = Forest(n_variables=n_variables, **link_and_norm(one["norm"]), **parts)
+        bdts.append(BDT(**one["params"]).with_forest(forest))
     return bdts
 
 
@@ -164,7 +166,7 @@ def _unpack_archives(sizes: list[int], tables: Tables, examples: Array) -> list[
     from ..classifiers.storage.archive import from_bytes
 
     archives = np.split(tables["archives"]["byte"], np.cumsum(sizes)[:-1])
-    classifiers = [from_bytes(archive.tobytes()) for archive in archives]
+    classifiers = [from_bytes(tagged_archive(archive.tobytes())) for archive in archives]
     scores = np.concatenate([adapter.score(classifier, examples) for classifier in classifiers])
     if not np.allclose(scores, tables["example_scores"]["score"], _TOLERANCE, _TOLERANCE):
         raise Unstorable("once reloaded, they give other scores")

@@ -22,6 +22,7 @@ from ..tuning.space import Range
 from ..validation.result import CVResult
 from .event_tree import branch_names, write_events
 from .gui_histograms import write_gui_histograms
+from .schema import to_record
 from .stored_model import StoredModel
 
 _LIBRARIES = ("numpy", "numba", "scipy", "scikit-learn", "iminuit", "uproot", "awkward")
@@ -31,12 +32,7 @@ _GRAPH_POINTS = 10_000
 
 def write_result(cv: CVResult, tuned: TuneResult | None, path: PathLike, overwrite: bool) -> Path:
     names = branch_names(cv)
-    record = {
-        "dataset": cv.data.describe(),
-        "branches": names,
-        "result": cv.to_json(),
-        "tuning": tuned and tuned.to_json(),
-    }
+    record = to_record({"dataset": cv.data, "branches": names, "result": cv, "tuning": tuned})
     kind = "cross-validation" if tuned is None else "tuning"
     stored = StoredModel.of(cv.model)
     # Classifiers that could not be restored live on only in the file that they were read from.

@@ -211,8 +211,25 @@ _METHODS = {
 def method(kind: str, options: str = "") -> Any:
     """The classifier that TMVA would book for these options, starting from TMVA's defaults.
 
-    `kind` is "BDT", "SVM", "Fisher" or "LD", or spelt as in C++: "TMVA::Types::kBDT". An option
-    that would change the result and that rootcv lacks is refused.
+    Parameters
+    ----------
+    kind
+        "BDT", "SVM", "Fisher" or "LD", or spelt as in C++: "TMVA::Types::kBDT".
+    options
+        The option string of `BookMethod`. An option that would change the result and that rootcv
+        lacks is refused.
+
+    Returns
+    -------
+    estimator
+        An untrained scikit-learn classifier, for `cross_validate` or `tune`.
+
+    Examples
+    --------
+    >>> import rootcv
+    >>> bdt = rootcv.tmva.method("BDT", "!H:!V:NTrees=200:MinNodeSize=2.5%")
+    >>> bdt.n_trees, bdt.min_leaf_fraction
+    (200, 0.025)
     """
     if not isinstance(kind, str):
         raise RootCVError(f'Give the method by name, such as "BDT", not as {kind!r}.')

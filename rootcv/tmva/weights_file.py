@@ -14,9 +14,9 @@ import numpy as np
 from ..bdt.forest import Forest
 from ..core.arrays import Array
 from ..core.atomic import PathLike
-from ..core.errors import RootCVError, RootCVWarning, suggest
+from ..core.errors import RootCVError, RootCVWarning
 from ..core.workers import fit_threads
-from ..data.columns import as_matrix
+from ..data.columns import as_matrix, column_names, pick_columns
 from ..data.dataset import Dataset
 from .options import truth
 
@@ -26,19 +26,56 @@ _BOOSTS = ("grad", "adaboost", "realadaboost", "adacost", "bagging")
 
 @dataclass(frozen=True, eq=False, repr=False)
 class TMVAForest:
-    """A BDT from a weights file. `variables` are its expressions in order, `labels` their names."""
+    """A BDT that TMVA trained, as `read_weights` gives it.
+
+    Attributes
+    ----------
+    name
+        The title under which it was booked.
+    variables, labels
+        The expressions of its variables in order, and their names.
+    forest, scale
+        Its trees, and the factor from their score in [−1, 1] to TMVA's.
+
+    Examples
+    --------
+    >>> import rootcv
+    >>> data = rootcv.toy.toy_dataset(300)
+    >>> model = rootcv.cross_validate(rootcv.BDT(20), data, folds=2).model
+    >>> directory = model.to_tmva("weights", assume_new=True)
+    >>> rootcv.tmva.read_weights(directory / "rootcv_BDT_fold1.weights.xml")
+    <TMVA BDT 'BDT': 20 trees on ...>
+    """
 
     name: str
     variables: list[str]
     labels: list[str]
     forest: Forest
-    scale: float  # from the forest's score in [−1, 1] to TMVA's
+    scale: float
 
     def predict(self, X: Any) -> Array:
         """What `TMVA::Reader::EvaluateMVA` gives for each row: the score, or −999 for a NaN.
 
-        `X` is an array with the columns of `variables` in order; or a DataFrame, a dict of columns
-        or a `Dataset`, in which they are found by expression or label.
+        Parameters
+        ----------
+        X
+            An array with the columns of `variables` in order; or a DataFrame, a dict of columns
+            or a `Dataset`, in which they are found by expression or label.
+
+        Returns
+        -------
+        numpy.ndarray
+            One score per row.
+
+        Examples
+        --------
+        >>> import rootcv
+        >>> data = rootcv.toy.toy_dataset(300)
+        >>> model = rootcv.cross_validate(rootcv.BDT(20), data, folds=2).model
+        >>> directory = model.to_tmva("weights", assume_new=True)
+        >>> bdt = rootcv.tmva.read_weights(directory / "rootcv_BDT_fold1.weights.xml")
+        >>> len(bdt.predict(data)) == len(data)
+        True
         """
         rows = self._rows(X)
         scores = self.forest.scores(rows, fit_threads()) * self.scale
@@ -52,17 +89,11 @@ class TMVAForest:
         if isinstance(X, Dataset):
             names = [*X.recipe.variables, *X.variables]
             X = dict(zip(names, [*X.X.T, *X.X.T], strict=True))
-        if hasattr(X, "keys"):
-            keys = {str(key).replace(" ", ""): key for key in X.keys()}  # noqa: SIM118
-            columns = []
-            for expression, label in zip(self.variables, self.labels, strict=True):
-                if (key := keys.get(expression.replace(" ", ""), keys.get(label))) is None:
-                    raise RootCVError(f"X lacks {expression!r}. {suggest(expression, keys)}")
-                columns.append(X[key])
-            if len(set(map(len, columns))) > 1:
-                raise RootCVError("The columns of X differ in length.")
-            X = np.ma.column_stack(columns)
-        return as_matrix(X, None)[0]
+        if not (keys := {key.replace(" ", ""): key for key in column_names(X)}):
+            return as_matrix(X)[0]
+        named = zip(self.variables, self.labels, strict=True)
+        found = [keys.get(one.replace(" ", ""), keys.get(label, one)) for one, label in named]
+        return pick_columns(X, found, "X lacks")
 
     def __repr__(self) -> str:
         return f"<TMVA BDT {self.name!r}: {len(self.forest)} trees on {', '.join(self.labels)}>"
@@ -73,7 +104,28 @@ class _Unsupported(Exception):
 
 
 def read_weights(path: PathLike) -> TMVAForest:
-    """The classification BDT in a TMVA weights file (`*.weights.xml`, or `*.xml.gz`)."""
+    """The classification BDT in a TMVA weights file.
+
+    Parameters
+    ----------
+    path
+        A `*.weights.xml` file, or the same compressed as `*.xml.gz`.
+
+    Returns
+    -------
+    TMVAForest
+        Its `predict` gives the scores of `TMVA::Reader`.
+
+    Examples
+    --------
+    >>> import rootcv
+    >>> data = rootcv.toy.toy_dataset(300)
+    >>> model = rootcv.cross_validate(rootcv.BDT(20), data, folds=2).model
+    >>> directory = model.to_tmva("weights", assume_new=True)
+    >>> bdt = rootcv.tmva.read_weights(directory / "rootcv_BDT_fold1.weights.xml")
+    >>> bdt.variables == data.variables
+    True
+    """
     file = Path(path).expanduser()
     try:
         content = gzip.decompress(file.read_bytes()) if file.suffix == ".gz" else file.read_bytes()
@@ -122,7 +174,7 @@ def _read(setup: Element) -> TMVAForest:
         votes = boost != "grad" and truth(options.get("useyesnoleaf", "True"))
         leaf_attribute = "nType" if votes else "purity"
     leaf, variable, cut, values = zip(*(_tree(one, leaf_attribute) for one in trees), strict=True)
-    norm, scale = None, 1.0
+    norm, scale = 1.0, 1.0
     if boost != "grad":
         weights = [float(np.float32(tree.attrib["boostWeight"])) for tree in trees]
         values = tuple(weight * own for weight, own in zip(weights, values, strict=True))
@@ -130,13 +182,14 @@ def _read(setup: Element) -> TMVAForest:
         norm = float(sum(np.abs(own).max() for own in values))
         scale = norm / sum(weights) if sum(weights) > np.finfo(float).eps else 0.0
     forest = Forest(
-        len(variables),
-        norm,
-        np.array(list(map(len, leaf)), np.int32),
-        np.concatenate(leaf),
-        np.concatenate(variable),
-        np.concatenate(cut),
-        np.concatenate(values, dtype=np.float32),
+        n_variables=len(variables),
+        link="tanh" if boost == "grad" else "clip",
+        norm=norm or 1.0,
+        n_splits=np.array(list(map(len, leaf)), np.int32),
+        leaf=np.concatenate(leaf),
+        variable=np.concatenate(variable),
+        cut=np.concatenate(cut),
+        value=np.concatenate(values, dtype=np.float32),
     )
     expressions = [one["Expression"] for one in variables]
     labels = [one.get("Label", one["Expression"]) for one in variables]

@@ -1,12 +1,11 @@
 """Any classifier as a skops archive, in which only a fixed list of types may appear.
 
-Forests and boosters, wherever they sit in the classifier, are replaced by a `Native`.
+Our own estimators and the boosters, wherever they sit in it, are replaced by tagged dicts.
 """
 
 import copy
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
 from typing import Any
 from zipfile import ZIP_STORED
 
@@ -15,18 +14,15 @@ import skops.io
 from sklearn.exceptions import InconsistentVersionWarning
 from skops.io.exceptions import UntrustedTypesFoundException
 
-from ...bdt.forest import Forest
 from ..adapter import library_of
-from .boosters import booster_from, booster_text
+from .boosters import booster_text
 from .checks import Unstorable
 from .compiled import SEARCH_TREES, secure
+from .tags import TAG, TAGS, is_tagged, tagged, untagged
 
 # Besides these, skops admits containers, arrays, ufuncs and scikit-learn's public estimators.
+# It knows a type by the module that defines it, so the private paths cannot be avoided.
 ALLOWED = (
-    "rootcv.bdt.estimator.BDT",
-    "rootcv.classifiers.storage.archive.Native",
-    "rootcv.classifiers.svm.SVM",
-    "rootcv.classifiers.fisher.Fisher",
     "lightgbm.sklearn.LGBMClassifier",
     "xgboost.sklearn.XGBClassifier",
     "xgboost.sklearn.XGBRFClassifier",
@@ -50,22 +46,16 @@ ALLOWED = (
 )
 
 
-@dataclass
-class Native:
-    """The arrays of a rootcv forest, or the model text of a booster library."""
-
-    library: str
-    content: Any
-
-
 def to_bytes(classifier: Any) -> bytes:
     stand_ins: dict[int, Any] = {}
     for part in _parts(classifier):
-        if isinstance(part, Forest):
-            arrays = {field.name: getattr(part, field.name) for field in fields(part)}
-            stand_ins[id(part)] = Native("rootcv", arrays)
+        if type(part) in TAGS:
+            stand_ins[id(part)] = tagged(part)
         elif type(part).__name__ == "Booster" and library_of(part) in ("xgboost", "lightgbm"):
-            stand_ins[id(part)] = Native(library_of(part), booster_text(library_of(part), part))
+            stand_ins[id(part)] = {
+                TAG: library_of(part),
+                "content": booster_text(library_of(part), part),
+            }
         elif isinstance(part, SEARCH_TREES):
             stand_ins[id(part)] = None
     # deepcopy takes what its memo holds in place of a copy. The ROOT file does the compressing.
@@ -82,18 +72,12 @@ def from_bytes(archive: bytes) -> Any:
     except UntrustedTypesFoundException as error:
         others = sorted(set(skops.io.get_untrusted_types(data=archive)) - set(ALLOWED))
         raise Unstorable(f"it holds {', '.join(others)}, which rootcv does not load") from error
+    restored = {}
     for part in list(_parts(classifier)):
-        for name, value in list(getattr(part, "__dict__", {}).items()):
-            if isinstance(value, Native):
-                setattr(part, name, _restored(value))
         secure(part)
-    return classifier
-
-
-def _restored(native: Native) -> Any:
-    if native.library == "rootcv":
-        return Forest(**native.content)
-    return booster_from(native.library, native.content)
+        if not hasattr(part, "__dict__"):  # arrays and compiled objects need no copy
+            restored[id(part)] = untagged(part)
+    return copy.deepcopy(classifier, restored)
 
 
 def _parts(whole: Any) -> Iterator[Any]:
@@ -104,12 +88,12 @@ def _parts(whole: Any) -> Iterator[Any]:
         if id(part) in seen or isinstance(part, type | str | int | float | np.generic | None):
             continue
         seen.add(id(part))
-        if isinstance(part, dict):
+        if isinstance(part, dict) and not is_tagged(part):
             waiting += part.values()
         elif isinstance(part, list | tuple | set):
             waiting += part
-        elif isinstance(part, np.ndarray):
-            waiting += list(part.flat) if part.dtype == object else []
+        elif isinstance(part, np.ndarray) and part.dtype == object:
+            waiting += list(part.flat)
         else:
             yield part
             waiting += getattr(part, "__dict__", {}).values()

@@ -1,4 +1,7 @@
-"""Checks of the estimators whose scoring code indexes arrays without bounds."""
+"""Checks of the estimators whose scoring code indexes arrays without bounds.
+
+That code reads private attributes, so these are what must be checked. A test tampers with each.
+"""
 
 from typing import Any
 
