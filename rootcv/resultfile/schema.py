@@ -81,7 +81,7 @@ def _space(both: Any, _: Any) -> Space:
     return Space(*_reader.structure(both, tuple[tuple[Axis, ...], Axis | None]))
 
 
-_field_types = cache(get_type_hints)
+_field_types: Any = cache(get_type_hints)
 _reader = Converter(detailed_validation=False)
 configure_union_passthrough(str | bool | int | float | None, _reader)
 _HOOKS: dict[Any, Any] = {

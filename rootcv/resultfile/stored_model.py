@@ -139,7 +139,7 @@ def _unpack_forests(stored: list[dict[str, Any]], tables: Tables, n_variables: i
         arrays |= {name: np.split(tables[tree][name], ends) for name in names}
     bdts = []
     for i, one in enumerate(stored):
-        parts = {name: pieces[i] for name, pieces in arrays.items()}
+        parts: Any = {name: pieces[i] for name, pieces in arrays.items()}
         forest = Forest(n_variables=n_variables, **link_and_norm(one["norm"]), **parts)
         bdts.append(BDT(**one["params"]).with_forest(forest))
     return bdts
