@@ -2,6 +2,7 @@
 
 import sys
 import warnings
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -126,7 +127,7 @@ def apply(
         assume_new=assume_new,
         overwrite=overwrite,
     )
-    emit(applied, applied.to_json(), as_json)
+    emit(applied, asdict(applied), as_json)
 
 
 @app.command(cls=Command)

@@ -1,7 +1,6 @@
 """Results for people, and as JSON for scripts."""
 
 import json
-from dataclasses import asdict
 from typing import Annotated, Any
 
 from typer import Option
@@ -20,12 +19,18 @@ def emit(text: object, record: Any, as_json: bool) -> None:
 
 
 def show_result(result: Any, as_json: bool) -> None:
+    from ..resultfile.schema import to_record
+
     if isinstance(result, rootcv.Model):
-        record = {"name": result.name, "folds": asdict(result.folds), "variables": result.variables}
+        record = {
+            "name": result.name,
+            "folds": to_record(result.folds),
+            "variables": result.variables,
+        }
         emit(f"{result}\nVariables: {', '.join(result.variables)}", record, as_json)
         return
     cv = getattr(result, "cv", result)
-    record = {**cv.to_json(), "dataset": cv.data.describe()}
+    record = {**to_record(cv), "dataset": to_record(cv.data)}
     if cv is not result:
-        record["tuning"] = result.to_json() | {"best_params": result.best_params}
+        record["tuning"] = to_record(result) | {"best_params": result.best_params}
     emit(f"{cv.data}\n\n{result}", record, as_json)
