@@ -1,16 +1,61 @@
-"""What both exports need of a model: its forests, as trees of linked nodes."""
+"""What every export needs to know of a model: its inputs, its fold rule and its folds' trees."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ..bdt.forest import Forest, Tree
-from ..classifiers.adapter import describe, is_bdt
+from ..classifiers import adapter
 from ..core.arrays import Array
 from ..core.errors import RootCVError
+from ..core.names import safe_names
+from ..model.model import Model
 
-if TYPE_CHECKING:
-    from ..model.model import Model
+
+class Input(NamedTuple):
+    """One column, as a program that has to compute it sees it."""
+
+    identifier: str
+    formula: str
+    sentinels: dict[int, float]  # by their float32 bits
+
+
+class Description(NamedTuple):
+    """A model, checked to be one that other programs can score with as `Model.predict` does."""
+
+    model: Model
+    inputs: list[Input]
+    event: str | None  # the name of the id; without one, the bits of the inputs choose the fold
+    forests: list[Forest]  # by fold; each has its link function
+
+
+def describe(model: Model, assume_new: bool) -> Description:
+    for classifier in model.classifiers:
+        if not adapter.is_own(classifier):
+            raise RootCVError(
+                f"Cannot export {adapter.describe(classifier)}: only a plain rootcv.BDT can be "
+                "written as trees that give exactly the same scores. Use Model.apply to write a "
+                "friend tree."
+            )
+    by_event = model.folds.kind == "by_event"
+    if not by_event and not assume_new:
+        raise RootCVError(
+            f"This model has {model.folds}, so C++ could not tell which fold trained on an event. "
+            "Train with event ids and Folds.by_event, or pass assume_new=True if the export will "
+            "never score an event of the training samples."
+        )
+    recipe, names, inputs = model.recipe, safe_names(model.variables), []
+    for name, formula in zip(names, recipe.variables, strict=True):
+        values = recipe.missing.get(formula, ())
+        bits = float_bits(np.array(values, np.float32)).tolist()
+        inputs.append(Input(name, formula, dict(zip(bits, values, strict=True))))
+    event = safe_names([recipe.event_id or "event"], names)[0] if by_event else None
+    return Description(model, inputs, event, [one.forest_ for one in model.classifiers])
+
+
+def float_bits(values: Array) -> Array:
+    """The bits of float32 values, with those of 0.0 for −0.0."""
+    return (values + np.float32(0)).view(np.uint32)
 
 
 class Nodes(NamedTuple):
@@ -34,20 +79,3 @@ def nodes_of(tree: Tree) -> Nodes:
     left[parents], variable[parents] = np.arange(1, len(depth), 2), tree.variable
     number[parents], number[node_of_leaf] = tree.cut, tree.value
     return Nodes(left, variable, number, np.array(depth))
-
-
-def exportable_forests(model: "Model", assume_new: bool) -> list[Forest]:
-    """The forest of each fold, if C++ can score with them as `Model.predict` does."""
-    for classifier in model.classifiers:
-        if not is_bdt(classifier):
-            raise RootCVError(
-                f"Cannot export {describe(classifier)}: only a plain rootcv.BDT can be written as "
-                "trees that give exactly the same scores. Use Model.apply to write a friend tree."
-            )
-    if model.folds.kind != "by_event" and not assume_new:
-        raise RootCVError(
-            f"This model has {model.folds}, so C++ could not tell which fold trained on an event. "
-            "Train with event ids and Folds.by_event, or pass assume_new=True if the export will "
-            "never score an event of the training samples."
-        )
-    return [classifier.forest_ for classifier in model.classifiers]

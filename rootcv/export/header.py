@@ -2,7 +2,7 @@
 
 import hashlib
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,11 +11,9 @@ from ..core.arrays import Array
 from ..core.atomic import PathLike, replacing
 from ..core.errors import RootCVError
 from ..core.names import safe_name
-from .description import Nodes, exportable_forests, nodes_of
-from .source import check_export, float_bits, render
-
-if TYPE_CHECKING:
-    from ..model.model import Model
+from ..model.model import Model
+from .description import Nodes, describe, float_bits, nodes_of
+from .source import check_export, render
 
 _LANES = 16
 # The other 17 bits of a node's upper half reach across the largest tree that a Forest holds.
@@ -28,25 +26,24 @@ class _Table(NamedTuple):
 
     nodes: Array
     groups: Array
-    norm: float
 
 
 def write_header(
-    model: "Model", path: PathLike, *, assume_new: bool = False, overwrite: bool = False
+    model: Model, path: PathLike, *, assume_new: bool = False, overwrite: bool = False
 ) -> Path:
     """Write the header. `name.h` defines `rootcv_name::score`; its top says how to call it."""
-    forests = exportable_forests(model, assume_new)
+    description = describe(model, assume_new)
     if len(model.variables) >= 1 << _VARIABLE_BITS:
         raise RootCVError(f"A header holds at most {(1 << _VARIABLE_BITS) - 1} variables.")
     target, given = check_export(model, path, overwrite), Path(path)
-    tables = [_table(forest) for forest in forests]
+    tables = [_table(forest) for forest in description.forests]
     space = safe_name("rootcv_" + given.stem.replace("-", "_"))
     digest = hashlib.sha256(repr((space, model.folds, model.recipe)).encode())
     for table in tables:
         digest.update(table.nodes.data)
     text = render(
         "header.jinja",
-        model,
+        description,
         file=given.name,
         space=space,
         digest=digest.hexdigest()[:16],
@@ -65,8 +62,7 @@ def _table(forest: Forest) -> _Table:
     roots = np.cumsum([0] + [len(tree.left) for tree in trees[:-1]]).reshape(-1, _LANES)
     depths = np.reshape([tree.depth.max() for tree in trees], (-1, _LANES)).max(axis=1)
     nodes = np.concatenate([_packed(tree, forest.n_variables) for tree in trees])
-    norm = 0.0 if forest.norm is None else float(forest.norm or 1)
-    return _Table(nodes, np.column_stack([depths, roots]).ravel(), norm)
+    return _Table(nodes, np.column_stack([depths, roots]).ravel())
 
 
 def _packed(tree: Nodes, spare_variable: int) -> Array:

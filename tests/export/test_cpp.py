@@ -74,7 +74,16 @@ def test_the_largest_tree_and_a_lone_leaf_fit_the_nodes(build, tmp_path):
     cut, value = rng.normal(size=n).astype("f4"), rng.normal(size=n + 2).astype("f4")
     value[0] = -0.0
     variable = rng.integers(0, 3, n, np.int32)
-    forest = Forest(3, None, np.array([0, n], np.int32), leaf, variable, cut, value)
+    forest = Forest(
+        n_variables=3,
+        link="tanh",
+        norm=1.0,
+        n_splits=np.array([0, n], np.int32),
+        leaf=leaf,
+        variable=variable,
+        cut=cut,
+        value=value,
+    )
     small = toy_model("grad")
     model = replace(small, classifiers=[rootcv.BDT().with_forest(forest), *small.classifiers[1:]])
     X, ids = rng.normal(size=(3000, 3)).astype("f4"), np.arange(3000)

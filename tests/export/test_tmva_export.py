@@ -8,6 +8,7 @@ from exports import as_function, probes, python_scores, snippet, toy_model
 
 import rootcv
 from rootcv.export import tmva as export
+from rootcv.export.source import render
 from rootcv.io.objects import write_tree
 from rootcv.tmva import read_weights
 
@@ -106,11 +107,12 @@ def test_a_full_disk_leaves_the_earlier_export_whole(tmp_path, monkeypatch):
     toy_model("ada").to_tmva(tmp_path)
     before = contents(tmp_path)
 
-    def no_room(*_):
-        yield "<?xml"
-        raise OSError(errno.ENOSPC, "No space left on device")
+    def no_room(template, **values):
+        yield from render(template, **values)
+        if template == "tmva_folds.jinja":
+            raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(export, "_envelope", no_room)
+    monkeypatch.setattr(export, "render", no_room)
     with pytest.raises(rootcv.RootCVError, match="No space left"):
         replace(toy_model("grad"), name="ada").to_tmva(tmp_path)
     assert contents(tmp_path) == before
