@@ -10,11 +10,10 @@ import sklearn
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
-from ..bdt.estimator import BDT
 from ..core.arrays import Array
 from ..core.errors import RootCVError
 from ..core.workers import check_interrupt
-from .threads import checking_each_round, interruptible, limited, spare_cores
+from .threads import checking_each_round, limited, spare_cores
 
 # Scoring in pieces bounds the memory of kernel methods and lets Ctrl-C through.
 _EVENTS_PER_CALL = 1 << 18
@@ -43,7 +42,7 @@ def is_staged(estimator: Any) -> bool:
 
 def fills_cores(estimator: Any) -> bool:
     """Whether a single fit can keep all cores busy."""
-    return is_own(estimator) and isinstance(estimator, BDT)
+    return is_own(estimator) and getattr(estimator, "fills_cores", False)
 
 
 def final_step(classifier: Any) -> tuple[str, Any]:
@@ -155,32 +154,19 @@ def fit_and_score(
     """Train a copy on the events of non-zero weight, and score the rows `scored` (default all)."""
     fitted = prepared(classifier)
     if is_own(fitted):
-        scores = fitted.fit_and_score(X, y == 1, weight)
+        scores = fitted.fit_and_score(X, y, weight)
         scores = scores if scored is None else scores[scored]
     else:
         rows = np.flatnonzero(weight)
         keywords = _weight_keywords(fitted, y[rows], weight[rows])
         prefix, last = final_step(fitted)
         library = library_of(last)
-
-        def work() -> Array:
-            with _blaming(fitted, where), sklearn.config_context(enable_metadata_routing=False):
-                with (
-                    spare_cores(library, last),
-                    checking_each_round(library, last, prefix) as checks,
-                ):
-                    fitted.fit(X.take(rows, axis=0), y[rows].astype(np.int64), **keywords, **checks)
-                return score(fitted, X if scored is None else X.take(scored, axis=0))
-
-        scores = interruptible(work, abort=_only_scikit_learn(fitted))
+        with _blaming(fitted, where), sklearn.config_context(enable_metadata_routing=False):
+            with spare_cores(library, last), checking_each_round(library, last, prefix) as checks:
+                fitted.fit(X.take(rows, axis=0), y[rows].astype(np.int64), **keywords, **checks)
+            scores = score(fitted, X if scored is None else X.take(scored, axis=0))
     check_scores(fitted, scores, where)
     return fitted, scores
-
-
-def _only_scikit_learn(classifier: Any) -> bool:
-    """It survives an exception at any point. XGBoost frees memory twice after one in a callback."""
-    parts = (classifier, *classifier.get_params().values())
-    return all(library_of(part) == "sklearn" for part in parts if hasattr(part, "fit"))
 
 
 def _weight_keywords(classifier: Any, y: Array, weight: Array) -> dict[str, Array]:
@@ -219,7 +205,8 @@ def threshold(classifier: Any) -> float:
 
 
 def _gives_probability(classifier: Any) -> bool:
-    return hasattr(classifier, "predict_proba") and not isinstance(final_step(classifier)[1], BDT)
+    centred = getattr(final_step(classifier)[1], "centred_score", False)
+    return hasattr(classifier, "predict_proba") and not centred
 
 
 def score(fitted: Any, X: Array) -> Array:

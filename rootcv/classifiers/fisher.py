@@ -1,15 +1,14 @@
 """TMVA's linear discriminants, with signed event weights."""
 
 from collections.abc import Iterator
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
 
 from ..core.arrays import Array
 from ..core.errors import RootCVError, suggest
-from ..data.estimator_input import binary_tags, scoring_input, training_input
 from .scaling import fit_scaling, scaled
+from .two_class import TwoClass
 
 _KINDS = ("fisher", "mahalanobis", "ld")
 _VALUES_PER_BLOCK = 1 << 18
@@ -17,7 +16,7 @@ _VALUES_PER_BLOCK = 1 << 18
 _COLLINEAR = 1e-12
 
 
-class Fisher(ClassifierMixin, BaseEstimator):
+class Fisher(TwoClass):
     """The linear combination of the variables that best separates the classes' means.
 
     The score is 0 halfway between the means. A missing value counts as the mean, and a variable
@@ -32,7 +31,7 @@ class Fisher(ClassifierMixin, BaseEstimator):
     Examples
     --------
     >>> import rootcv
-    >>> result = rootcv.cross_validate(rootcv.Fisher(), rootcv.toy.toy_dataset(300))
+    >>> result = rootcv.cross_validate(rootcv.tmva.Fisher(), rootcv.toy.toy_dataset(300))
     >>> result.threshold
     0.0
     """
@@ -42,33 +41,15 @@ class Fisher(ClassifierMixin, BaseEstimator):
     def __init__(self, kind: str = "fisher") -> None:
         self.kind = kind
 
-    def __sklearn_tags__(self) -> Any:
-        return binary_tags(super().__sklearn_tags__())
-
     def check_parameters(self) -> None:
-        """Raise if a parameter is out of range."""
+        """Raise if a parameter is out of range.
+
+        :meta private:
+        """
         if self.kind not in _KINDS:
             raise RootCVError(f"Unknown kind {self.kind!r}. {suggest(self.kind, _KINDS)}")
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Train with the weights as given; `cross_validate` and `tune` balance the classes.
-
-        Parameters
-        ----------
-        X, y
-            Events × variables, and each event's class. The greater label is the signal.
-        sample_weight
-            Event weights, of either sign.
-
-        Returns
-        -------
-        Fisher
-            This classifier, trained.
-        """
-        self.check_parameters()
-        X, is_signal, weight = training_input(self, X, y, sample_weight)
-        if not (used := weight != 0).all():
-            X, is_signal, weight = X[used], is_signal[used], weight[used]
+    def _train(self, X: Array, is_signal: Array, weight: Array) -> None:
         self.scaling_ = fit_scaling(X, np.abs(weight), "standard")
         signal_mean, signal_covariance = self._moments(X, weight * is_signal)
         background_mean, background_covariance = self._moments(X, weight * ~is_signal)
@@ -84,7 +65,6 @@ class Fisher(ClassifierMixin, BaseEstimator):
             direction /= max(1 - mixing * (gap @ direction), 1e-6)
         self.direction_ = direction * (mixing if self.kind == "ld" else np.sqrt(mixing))
         self.offset_ = -float(self.direction_ @ (signal_mean + background_mean)) / 2
-        return self
 
     def _blocks(self, X: Array) -> Iterator[tuple[slice, Array]]:
         step = 1 + _VALUES_PER_BLOCK // X.shape[1]
@@ -101,13 +81,6 @@ class Fisher(ClassifierMixin, BaseEstimator):
             squares += (points.T * shares[rows]) @ points
         return mean, squares - np.outer(mean, mean)
 
-    def decision_function(self, X: Any) -> Array:
-        """Each row's discriminant; above 0 is signal."""
-        blocks = self._blocks(scoring_input(self, X))
-        sums = [np.einsum("ij,j->i", points, self.direction_) for _, points in blocks]
+    def _scores(self, X: Array) -> Array:
+        sums = [np.einsum("ij,j->i", points, self.direction_) for _, points in self._blocks(X)]
         return np.concatenate(sums) + self.offset_
-
-    def predict(self, X: Any) -> Array:
-        """Each row's class."""
-        is_signal = self.decision_function(X) > 0
-        return self.classes_[is_signal.astype(int)]

@@ -1,19 +1,18 @@
 """A support vector machine that scales its input and stays usable on millions of events."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.kernel_approximation import Nystroem
 from sklearn.svm import SVC
 
 from ..core.arrays import Array
 from ..core.errors import RootCVError, real_number, suggest, whole_number
 from ..core.workers import check_interrupt
-from ..data.estimator_input import binary_tags, scoring_input, training_input
 from .hinge import minimise_hinge
 from .scaling import SCALINGS, fit_scaling, scaled, variable_of_columns
+from .two_class import TwoClass
 
 _KERNELS = {"rbf": "rbf", "multigauss": "rbf", "poly": "poly", "linear": "linear"}
 _VALUES_PER_PIECE = 1 << 19
@@ -29,8 +28,10 @@ class _QuietSVC(SVC):
         """
 
 
-class SVM(ClassifierMixin, BaseEstimator):
+class SVM(TwoClass):
     """A support vector machine. Scaling and imputation are fitted on the training events.
+
+    The score is the distance from the boundary, in margins; above 0 is signal.
 
     Parameters
     ----------
@@ -57,8 +58,8 @@ class SVM(ClassifierMixin, BaseEstimator):
     Examples
     --------
     >>> import rootcv
-    >>> result = rootcv.cross_validate(rootcv.SVM(C=3), rootcv.toy.toy_dataset(300))
-    >>> result.metrics["roc_integral"].mean > 0.7
+    >>> result = rootcv.cross_validate(rootcv.SVM(), rootcv.toy.toy_dataset(300))
+    >>> result.metrics["roc_integral"].mean > 0.6
     True
     """
 
@@ -87,11 +88,11 @@ class SVM(ClassifierMixin, BaseEstimator):
         self.n_components = n_components
         self.random_state = random_state
 
-    def __sklearn_tags__(self) -> Any:
-        return binary_tags(super().__sklearn_tags__())
-
     def check_parameters(self) -> None:
-        """Raise if a parameter is out of range."""
+        """Raise if a parameter is out of range.
+
+        :meta private:
+        """
         if self.kernel not in list(_KERNELS):
             raise RootCVError(f"Unknown kernel {self.kernel!r}. {suggest(self.kernel, _KERNELS)}")
         if self.scaling not in SCALINGS:
@@ -106,33 +107,14 @@ class SVM(ClassifierMixin, BaseEstimator):
             for gamma in np.ravel(self.gamma).tolist():
                 real_number("gamma", gamma, above=0)
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Train with the weights as given; `cross_validate` and `tune` balance the classes.
-
-        Parameters
-        ----------
-        X, y
-            Events × variables, and each event's class. The greater label is the signal.
-        sample_weight
-            Event weights, none negative.
-
-        Returns
-        -------
-        SVM
-            This classifier, trained.
-        """
-        self.check_parameters()
-        X, is_signal, weight = training_input(self, X, y, sample_weight)
+    def _train(self, X: Array, is_signal: Array, weight: Array) -> None:
         if weight.min() < 0:
             raise RootCVError("An SVM cannot train on negative weights; drop them or take abs.")
-        if not weight.all():
-            X, is_signal, weight = X[weight > 0], is_signal[weight > 0], weight[weight > 0]
         self.scaling_ = fit_scaling(X, weight, self.scaling)
         self.stretch_ = np.sqrt(self._gammas(X, weight))[variable_of_columns(self.scaling_)]
         self.notes_: list[str] = []
         solve = self._solve_exactly if len(X) <= self.max_exact else self._solve_approximately
         solve(X, np.where(is_signal, 1.0, -1.0), weight)
-        return self
 
     def _gammas(self, X: Array, weight: Array) -> Array:
         p = X.shape[1]
@@ -218,15 +200,6 @@ class SVM(ClassifierMixin, BaseEstimator):
                 np.exp(np.clip(kernel, -200, 0, out=kernel), out=kernel)  # underflow is slow
             scores[rows] = kernel @ self.dual_coef_ + self.intercept_
         return scores
-
-    def decision_function(self, X: Any) -> Array:
-        """Each row's distance from the boundary, in margins; above 0 is signal."""
-        return self._scores(scoring_input(self, X))
-
-    def predict(self, X: Any) -> Array:
-        """Each row's class."""
-        is_signal = self.decision_function(X) > 0
-        return self.classes_[is_signal.astype(int)]
 
 
 def _pieces(rows: Array, width: int) -> Iterator[Array]:

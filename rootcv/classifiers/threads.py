@@ -1,22 +1,16 @@
 """Keeping other libraries' fits to their share of the cores, and stopping them on Ctrl-C."""
 
-import contextvars
-import ctypes
 import sys
 import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future, wait
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
 from ..core.workers import check_interrupt, fit_cores
 
-T = TypeVar("T")
-
-_POLL_SECONDS = 0.1
 _FORESTS = ("RandomForestClassifier", "ExtraTreesClassifier")
 _XGBOOST_HISTOGRAMS = {"booster": (None, "gbtree"), "tree_method": (None, "auto", "hist")}
 _blas = threading.Lock()
@@ -60,38 +54,6 @@ def spare_cores(library: str, estimator: Any) -> Iterator[None]:
     estimator.set_params(n_jobs=int(fit_cores()))
     yield
     estimator.set_params(n_jobs=settings["n_jobs"])
-
-
-def interruptible(work: Callable[[], T], *, abort: bool) -> T:
-    """`work()`, on a thread of its own, so that a long compiled call cannot hold up Ctrl-C.
-
-    If the run stops, `abort` raises SystemExit in that thread. Otherwise it is left to end.
-    """
-    outcome: Future[T] = Future()
-    released = threading.Event()
-
-    def run() -> None:
-        try:
-            with _pools(len(sys.modules)).select(user_api="openmp").limit(limits=1):
-                found = work()
-            outcome.set_result(found)
-        except BaseException as error:
-            outcome.set_exception(error)
-        released.wait()  # until then, no other thread can get this one's id
-
-    thread = threading.Thread(target=contextvars.copy_context().run, args=[run], daemon=True)
-    try:
-        thread.start()
-        while not wait([outcome], _POLL_SECONDS).done:
-            check_interrupt()
-        return outcome.result()
-    finally:
-        if abort and thread.ident is not None and not outcome.done():
-            # It arrives when the thread next runs Python, as Ctrl-C does on the main thread.
-            ctypes.pythonapi.PyThreadState_SetAsyncExc(
-                ctypes.c_ulong(thread.ident), ctypes.py_object(SystemExit)
-            )
-        released.set()
 
 
 @contextmanager

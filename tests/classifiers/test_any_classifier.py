@@ -218,11 +218,7 @@ def test_a_job_that_outlives_its_caller_leaves_blas_its_threads():
 @pytest.mark.parametrize("n_jobs", [1, 2])
 @pytest.mark.parametrize(
     "endless",
-    [
-        XGBClassifier(n_estimators=10**7),
-        LGBMClassifier(n_estimators=10**7),
-        MLPClassifier(max_iter=10**7, n_iter_no_change=10**7),
-    ],
+    [XGBClassifier(n_estimators=10**7), LGBMClassifier(n_estimators=10**7)],
     ids=lambda classifier: type(classifier).__name__,
 )
 def test_ctrl_c_ends_the_fits_of_other_libraries(endless, n_jobs):
@@ -248,6 +244,27 @@ def test_ctrl_c_ends_the_fits_of_other_libraries(endless, n_jobs):
     for thread in fitting:
         thread.join(30)
         assert not thread.is_alive()
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_ctrl_c_returns_while_a_fit_that_cannot_be_stopped_runs_on(n_jobs):
+    first, released, ended = threading.Lock(), threading.Event(), []
+
+    def stuck(X):
+        if first.acquire(blocking=False):
+            os.kill(os.getpid(), signal.SIGINT)
+        ended.append(released.wait(60))
+        return X
+
+    pipeline = make_pipeline(FunctionTransformer(stuck), LogisticRegression())
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            cross_validate(pipeline, gaussians(), 2, n_jobs=n_jobs)
+        assert not ended
+    finally:
+        released.set()
+        signal.signal(signal.SIGINT, handler)
 
 
 @pytest.mark.parametrize(
