@@ -1,8 +1,8 @@
 """Finished trials on disk. A resumed search asks for the same trials and finds them here."""
 
-import dis
 import functools
 import hashlib
+import inspect
 import json
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping
@@ -11,6 +11,7 @@ from pathlib import Path
 from types import CodeType, FunctionType
 from typing import Any
 
+import joblib
 import numpy as np
 
 from ..core.arrays import Array
@@ -62,13 +63,16 @@ class Checkpoint:
             )
 
 
-def behaviour(fom: Callable[[Array, Array, Array], float], data: Dataset) -> str:
-    """Its value on made-up scores, which shows a change in anything that it calls or reads."""
-    noise = np.random.default_rng(0).normal(size=len(data))
-    try:
-        return f"{fom(data.y, (1 + np.tanh(noise + data.y - 0.5)) / 2, data.weight):.9g}"
-    except Exception as error:  # it may hold only for the classifier's own scores
-        return type(error).__name__
+def behaviour(fom: Callable[[Array, Array, Array], float], data: Dataset) -> list[str]:
+    """Its values on made-up scores, which show a change in anything that it calls or reads."""
+    noise, values = np.random.default_rng(0).normal(size=len(data)), []
+    centred = np.tanh(noise + data.y - 0.5)
+    for scores in (1 + centred) / 2, centred, noise + 3 * data.y:
+        try:
+            values.append(f"{fom(data.y, scores, data.weight):.9g}")
+        except Exception as error:  # it may hold only for scores in the classifier's own range
+            values.append(type(error).__name__)
+    return values
 
 
 def _digest(value: Any) -> str:
@@ -80,11 +84,7 @@ def _essence(value: Any, outer: tuple[Any, ...] = ()) -> Any:
     if any(value is other for other in outer):
         return "itself"
     if isinstance(value, np.ndarray) and value.dtype != object:
-        return (
-            value.shape,
-            value.dtype.str,
-            hashlib.sha256(np.ascontiguousarray(value).data).digest(),
-        )
+        return joblib.hash(np.ascontiguousarray(value))
     parts: Any
     if isinstance(value, Mapping):
         parts = list(value.items())
@@ -92,20 +92,10 @@ def _essence(value: Any, outer: tuple[Any, ...] = ()) -> Any:
         parts = value
     elif isinstance(value, frozenset | set):
         parts = sorted(map(repr, value))
-    elif isinstance(value, FunctionType):
-        # Plain numbers that it reads from outside count; lists and dicts may be its own logs.
-        # So may the numbers that it assigns to, such as a count of its calls.
-        steps = dis.get_instructions(value)
-        assigned = {step.argval for step in steps if step.opname.startswith("STORE_")}
-        used = {name: value.__globals__.get(name) for name in value.__code__.co_names}
-        cells = (cell.cell_contents for cell in value.__closure__ or ())
-        used |= dict(zip(value.__code__.co_freevars, cells, strict=True))
-        constants = [
-            part
-            for name, part in used.items()
-            if isinstance(part, int | float | str) and name not in assigned
-        ]
-        parts = [value.__code__, value.__defaults__, value.__kwdefaults__, constants]
+    elif isinstance(value, FunctionType):  # inside a classifier, as in a FunctionTransformer
+        read = inspect.getclosurevars(value)
+        plain = [v for v in (*read.nonlocals.values(), *read.globals.values()) if np.isscalar(v)]
+        parts = [value.__code__, value.__defaults__, value.__kwdefaults__, plain]
     elif isinstance(value, CodeType):
         parts = [value.co_code, value.co_consts, value.co_names]
     elif isinstance(value, functools.partial):

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..classifiers.adapter import final_step, is_bdt
+from ..classifiers.adapter import final_step, is_staged
 from ..core.errors import RootCVError
 from .space import Range
 
@@ -81,7 +81,7 @@ def default_space(classifier: Any, variables: list[str]) -> dict[str, Any]:
         space = {"alpha": space["C"]}  # scikit-learn 1.10 deprecates C for its inverse
     if kind == "BDT" and last.boost == "ada":
         space["learning_rate"] = Range(0.05, 1.0, log=True)
-    if kind == "BDT" and not is_bdt(classifier):
+    if kind == "BDT" and not is_staged(classifier):
         space["n_trees"] = _TREES  # only a plain BDT gives its length for free
     if kind in ("SVM", "SVC"):
         # An earlier step of a pipeline is taken to standardise.

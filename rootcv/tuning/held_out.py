@@ -5,15 +5,15 @@ must have neither, so it is measured as the result's metrics and its cut scan ar
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..core.arrays import Array
+from ..data.folds import fold_rows
 from ..metrics import Metric, Ranking, definitions, discovery, standard_error
-from ..metrics.counting import fold_rows
 from ..metrics.merit import (
     BackgroundEfficiency,
     BestCut,
@@ -57,15 +57,6 @@ class HeldOut:
     difference: float = math.nan
     paired_error: float = math.nan
     p_value: float = math.nan
-
-    def to_json(self) -> dict[str, Any]:
-        return {name: np.asarray(value).tolist() for name, value in vars(self).items()}
-
-    @classmethod
-    def from_json(cls, record: Mapping[str, Any]) -> "HeldOut":
-        arrays = {name: np.array(record[name]) for name in ("per_fold", "untuned")}
-        fields: dict[str, Any] = {**record, **arrays}
-        return cls(**fields)
 
 
 class _Estimate(NamedTuple):

@@ -7,10 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..bdt.cells import Cells, make_cells
 from ..classifiers import adapter
 from ..core.arrays import Array
-from ..core.workers import fit_threads
 from ..data.weights import training_weights
 from ..metrics.merit import FigureOfMerit, Scored
 from ..validation.loop import Study
@@ -67,8 +65,7 @@ class Judge:
         self._y, self._weight = data.y[rows], data.weight[rows]
         self._groups = None if data.groups is None else data.groups[rows]
         self._scale = len(study.data) / len(rows)
-        self._max_bins = 0
-        self._cells: list[Cells] = []
+        self._prepared: dict[Any, list[Any]] = {}
 
     def judge(self, classifier: Any, lengths: Axis | None) -> Outcome:
         try:
@@ -94,14 +91,10 @@ class Judge:
 
     def _grow(self, bdt: Any, lengths: Axis) -> Outcome:
         """Grow the inner forests together until they stop improving, and read off the best."""
-        if bdt.max_bins != self._max_bins:
-            X, is_signal = self._data.X, self._data.y == 1
-            self._max_bins = int(bdt.max_bins)
-            self._cells = [
-                make_cells(X, is_signal, weight, self._max_bins, fit_threads())
-                for weight in self._weights
-            ]
-        boosters = [adapter.prepared(bdt).start(cells) for cells in self._cells]
+        if (key := bdt.preparation_key()) not in self._prepared:
+            X, y = self._data.X, self._data.y
+            self._prepared = {key: [bdt.prepare(X, y, weight) for weight in self._weights]}
+        boosters = [adapter.prepared(bdt).start(one) for one in self._prepared[key]]
         history: list[Outcome] = []
         records, last_gain = np.full(2, -np.inf), 0
         for n_trees in _checkpoints(lengths):

@@ -37,10 +37,10 @@ def resolve_space(classifier: Any, given: Mapping[str, Any] | None, variables: l
             )
     axes.sort(key=lambda axis: -1 if axis.element is None else axis.element)
     length = None
-    if adapter.is_bdt(classifier):
-        length = next((axis for axis in axes if axis.name == "n_trees"), None)
+    if adapter.is_staged(classifier):
+        length = next((axis for axis in axes if axis.name == classifier.length), None)
         axes = [axis for axis in axes if axis is not length]
-        length = length or Axis("n_trees", "n_trees", BDT_LENGTHS)
+        length = length or Axis(classifier.length, classifier.length, BDT_LENGTHS)
     space = Space(tuple(axes), length)
     _try_extremes(classifier, space)
     return space
@@ -81,6 +81,7 @@ def _axis(classifier: Any, name: str, values: Any, variables: list[str]) -> Axis
 
 def _is_integer(estimator: Any, name: str, span: Range) -> bool:
     """What the estimator declares decides, since `C=1` is no reason to search whole numbers."""
+    # Private, but scikit-learn declares the types of its parameters nowhere else.
     constraints = getattr(estimator, "_parameter_constraints", {}).get(name, ())
     kinds = {getattr(constraint, "type", constraint) for constraint in constraints}
     integer = numbers.Integral in kinds

@@ -1,6 +1,5 @@
 """What a tuning found."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,7 @@ from ..metrics.p_values import LEVEL, p_clause
 from ..model.model import Model
 from ..validation.result import CVResult
 from .held_out import HeldOut
-from .space import Axis, Range, Space, jsonable, restored
+from .space import Axis, Range, Space
 
 _OF_THE_CROSS_VALIDATION = ("overtraining", "importance", "sculpting", "cut_scan")
 
@@ -35,6 +34,8 @@ class Trial:
 class TuneResult:
     """Each fold's parameters, and how they did on events that the search never saw.
 
+    The diagnostics of `cv`, such as `overtraining` and `cut_scan`, can be called here too.
+
     Attributes
     ----------
     cv
@@ -45,6 +46,22 @@ class TuneResult:
         Each fold's best figure of merit on its inner folds. It was selected: do not quote it.
     held_out
         The figure of merit on the outer folds, tuned and untuned.
+    fold_params, trials
+        The parameters that each fold chose, and all that it tried.
+    space, fom, optimizer, inner_folds, seed
+        The settings of the search.
+    maximised
+        Whether a higher `fom` is better.
+    notes
+        Remarks on how the figures were read.
+
+    Examples
+    --------
+    >>> import rootcv
+    >>> data = rootcv.toy.toy_dataset(300)
+    >>> tuned = rootcv.tune(rootcv.BDT(), data, {"max_depth": [2, 4]}, folds=3)
+    >>> len(tuned.fold_params), bool(tuned.held_out.mean > 0.5)
+    (3, True)
     """
 
     cv: CVResult
@@ -63,6 +80,7 @@ class TuneResult:
 
     @property
     def model(self) -> Model:
+        """The trained classifiers, for `predict`, `apply` and the exports."""
         return self.cv.model
 
     @property
@@ -87,13 +105,55 @@ class TuneResult:
         return distances if isinstance(axis.values, Range) else np.sign(distances)
 
     def write(self, path: PathLike, overwrite: bool = False) -> Path:
-        """Save everything to a ROOT file, which `rootcv.read` opens again."""
+        """Save everything to a ROOT file, which `rootcv.read` opens again.
+
+        Parameters
+        ----------
+        path
+            The file to write.
+        overwrite
+            Replace a file that is not an earlier one of this kind.
+
+        Returns
+        -------
+        Path
+            The file that was written.
+
+        Examples
+        --------
+        >>> import rootcv
+        >>> data = rootcv.toy.toy_dataset(300)
+        >>> tuned = rootcv.tune(rootcv.BDT(), data, {"n_trees": [10, 20]}, folds=3)
+        >>> tuned.write("tuned.root").name
+        'tuned.root'
+        """
         from ..resultfile.write import write_result
 
         return write_result(self.cv, self, path, overwrite)
 
     def report(self, path: PathLike, overwrite: bool = False) -> Path:
-        """Write one self-contained HTML page: verdicts, plots and settings."""
+        """Write one self-contained HTML page: verdicts, plots and settings.
+
+        Parameters
+        ----------
+        path
+            The file to write.
+        overwrite
+            Replace a file that is not an earlier one of this kind.
+
+        Returns
+        -------
+        Path
+            The file that was written.
+
+        Examples
+        --------
+        >>> import rootcv
+        >>> data = rootcv.toy.toy_dataset(300)
+        >>> tuned = rootcv.tune(rootcv.BDT(), data, {"n_trees": [10, 20]}, folds=3)
+        >>> tuned.report("tuned.html").name
+        'tuned.html'
+        """
         from ..report.report import write_report
 
         return write_report(self, path, overwrite=overwrite)
@@ -102,6 +162,9 @@ class TuneResult:
         if name in _OF_THE_CROSS_VALIDATION:
             return getattr(self.cv, name)
         raise AttributeError(f"A TuneResult has no {name!r}; its `.cv` has the scores and metrics.")
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *_OF_THE_CROSS_VALIDATION]
 
     def _repr_html_(self) -> str:
         from ..report.html import tune_html
@@ -120,7 +183,10 @@ class TuneResult:
         return paragraphs(heading, table(*self.fold_table()), self.findings(), str(self.cv))
 
     def fold_table(self) -> tuple[list[str], list[list[str]]]:
-        """The header and rows of each fold's parameters and figures of merit."""
+        """The header and rows of each fold's parameters and figures of merit.
+
+        :meta private:
+        """
         axes, held_out = self.space.all_axes, self.held_out
         merits = np.column_stack([self.inner, held_out.per_fold, held_out.untuned])
         rows = [
@@ -132,7 +198,10 @@ class TuneResult:
         return ["fold", *(axis.name for axis in axes), "inner", "held out", "untuned"], rows
 
     def findings(self) -> list[str]:
-        """The result in words."""
+        """The result in words.
+
+        :meta private:
+        """
         held_out = self.held_out
         looked = "optimistic" if self.optimism >= 0 else "pessimistic (inner folds train on less)"
         failed = [trial for trial in self.trials if trial.failure]
@@ -190,38 +259,6 @@ class TuneResult:
                         f"({_short(axis.value(end))}) in {count} of {len(edges)} folds."
                     )
         return found
-
-    def to_json(self) -> dict[str, Any]:
-        """Everything but `cv`, as plain values."""
-
-        def stored(params: Mapping[str, Any]) -> dict[str, Any]:
-            return {name: jsonable(value) for name, value in params.items()}
-
-        length = self.space.length
-        return {name: value for name, value in vars(self).items() if name != "cv"} | {
-            "space": [[axis.to_json() for axis in self.space.axes], length and length.to_json()],
-            "trials": [vars(trial) | {"params": stored(trial.params)} for trial in self.trials],
-            "fold_params": [stored(params) for params in self.fold_params],
-            "inner": self.inner.tolist(),
-            "held_out": self.held_out.to_json(),
-        }
-
-    @classmethod
-    def from_json(cls, record: Mapping[str, Any], cv: CVResult) -> "TuneResult":
-        def found(params: Mapping[str, Any]) -> dict[str, Any]:
-            return {name: restored(value) for name, value in params.items()}
-
-        axes, length = record["space"]
-        fields: dict[str, Any] = {
-            **record,
-            "space": Space(tuple(map(Axis.from_json, axes)), length and Axis.from_json(length)),
-            "trials": [Trial(**t | {"params": found(t["params"])}) for t in record["trials"]],
-            "fold_params": [found(params) for params in record["fold_params"]],
-            "inner": np.array(record["inner"]),
-            "held_out": HeldOut.from_json(record["held_out"]),
-            "notes": tuple(record["notes"]),
-        }
-        return cls(cv=cv, **fields)
 
 
 def _short(value: Any) -> str:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -17,8 +17,19 @@ _STEPS = 256
 class Range:
     """The numbers from `low` to `high`, both included.
 
-    With `log`, equal factors get equal attention. By default the range is `integer` if the
-    parameter is.
+    Parameters
+    ----------
+    low, high
+        The ends of the range that `tune` searches.
+    log
+        Whether equal factors get equal attention, as suits a learning rate.
+    integer
+        Whether only whole numbers are tried; by default if the parameter is one.
+
+    Examples
+    --------
+    >>> from rootcv import Range
+    >>> space = {"max_depth": Range(2, 6), "learning_rate": Range(0.02, 0.3, log=True)}
     """
 
     low: float
@@ -112,21 +123,6 @@ class Axis:
             return "lower"
         return "upper" if position >= 1 - margin or value == self.value(1) else None
 
-    def to_json(self) -> dict[str, Any]:
-        span = self.values
-        values = (
-            {name: plain(value) for name, value in vars(span).items()}
-            if isinstance(span, Range)
-            else [jsonable(choice) for choice in span]
-        )
-        return vars(self) | {"values": values}
-
-    @classmethod
-    def from_json(cls, record: Mapping[str, Any]) -> "Axis":
-        values = record["values"]
-        found = Range(**values) if isinstance(values, dict) else restored(values)
-        return replace(cls(**record), values=found)
-
 
 @dataclass(frozen=True)
 class Space:
@@ -168,15 +164,3 @@ class Space:
 
 def plain(value: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else value
-
-
-def jsonable(value: Any) -> Any:
-    """A parameter value as JSON holds it. Objects, such as estimators, become their text."""
-    value = plain(value)
-    if isinstance(value, tuple | list | np.ndarray):
-        return [jsonable(element) for element in value]
-    return value if isinstance(value, str | int | float | None) else repr(value)
-
-
-def restored(value: Any) -> Any:
-    return tuple(map(restored, value)) if isinstance(value, list) else value

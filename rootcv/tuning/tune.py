@@ -46,9 +46,15 @@ def tune(
 
     Parameters
     ----------
+    classifier
+        Where the search starts, as in `cross_validate`. It is not modified.
+    data
+        The events, from `load` or `Dataset.from_arrays`.
     space
         Parameter names, each with a `Range` or a list of choices; by default the classifier's
         own space. A `BDT`'s number of trees is always tuned, within `space["n_trees"]` if given.
+    folds
+        A `Folds`, or their number.
     fom
         The figure of merit by name, or a function `(y, score, weight)` to maximise.
     optimizer
@@ -61,8 +67,21 @@ def tune(
         Seed of the inner folds and the optimizer.
     checkpoint
         A file in which finished trials are kept, so that a killed run can resume.
+    name, negative_weights, n_jobs, progress
+        As in `cross_validate`.
 
-    The other parameters are those of `cross_validate`.
+    Returns
+    -------
+    TuneResult
+        Each fold's parameters. Its `cv` has the scores and the metrics to quote.
+
+    Examples
+    --------
+    >>> import rootcv
+    >>> data = rootcv.toy.toy_dataset(300)
+    >>> tuned = rootcv.tune(rootcv.BDT(), data, {"max_depth": [2, 4]}, folds=3)
+    >>> tuned.best_params["max_depth"] in (2, 4)
+    True
     """
     merit = resolve_fom(fom)
     optimizer_name, optimize = resolve_optimizer(optimizer)
@@ -91,7 +110,7 @@ def tune(
         "rootcv version": __version__,
     }
     if checkpoint is not None and isinstance(merit, Custom):
-        settings["fom"] = [fom, behaviour(merit, data)]
+        settings["fom"] = behaviour(merit, data)
     saved = None if checkpoint is None else Checkpoint(checkpoint, settings)
     plan = Plan(classifier, axes, merit, optimize, inner_folds, trials, seed, saved)
 

@@ -5,11 +5,13 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.metrics import roc_auc_score
+from sklearn.tree import DecisionTreeClassifier
 from studies import gaussians, rescaled, tampered
 
 from rootcv import BDT, Range, RootCVError, cross_validate, tune
 from rootcv.bdt.booster import Booster
 from rootcv.data.weights import training_weights
+from rootcv.tuning.resolve import resolve_space
 
 SPACE = {
     "n_trees": Range(5, 40),
@@ -139,3 +141,15 @@ def test_bad_settings_are_refused_before_training(options, cause, monkeypatch):
 def test_bad_ranges_are_refused(ends, cause):
     with pytest.raises(RootCVError, match=cause):
         Range(*ends, log=True)
+
+
+def test_the_diagnostics_show_in_dir():
+    tuned = quick(gaussians(), trials=1)
+    assert {"overtraining", "importance", "sculpting", "cut_scan", "cv"} <= set(dir(tuned))
+    assert all(hasattr(tuned, name) for name in dir(tuned))
+
+
+def test_scikit_learn_says_which_parameters_are_whole_numbers():
+    space = {"max_depth": Range(2.0, 9.0), "ccp_alpha": Range(0, 1)}
+    depth, alpha = resolve_space(DecisionTreeClassifier(), space, ["a"]).axes
+    assert (depth.values.integer, alpha.values.integer) == (True, False)
