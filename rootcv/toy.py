@@ -84,10 +84,14 @@ def write_toy(
     >>> rootcv.toy.write_toy("toy.root", 100).name
     'toy.root'
     """
-    from .io.toy_file import write_toy_trees
+    from .io.objects import write_tree
+    from .io.output import new_file
 
     title = f"Toy data from rootcv (seed {seed}), not physics"
-    write_toy_trees(path, _generate(n_events, seed), title, overwrite)
+    trees = _generate(n_events, seed)
+    with new_file(path, kind="toy", overwrite=overwrite) as file:
+        for name, columns in trees.items():
+            write_tree(file, name, columns, title)
     return Path(path)
 
 
