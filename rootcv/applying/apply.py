@@ -38,15 +38,29 @@ class Tally:
 
 @dataclass(frozen=True, repr=False)
 class Applied:
-    """What `Model.apply` did: the `files` written, and a `Tally` for each input tree."""
+    """What `Model.apply` did.
+
+    Attributes
+    ----------
+    files
+        The files that were written.
+    trees
+        For each input tree, its `entries` and how many of them were `scored`.
+    notes
+        What else is worth knowing, a sentence each.
+
+    Examples
+    --------
+    >>> import rootcv
+    >>> cv = rootcv.cross_validate(rootcv.BDT(20), rootcv.toy.toy_dataset(300), 3)
+    >>> path = rootcv.toy.write_toy("toy.root", 300)
+    >>> cv.model.apply("toy.root:sig_tree", "scores.root").files[0].name
+    'scores.root'
+    """
 
     files: list[Path]
     trees: list[Tally]
     notes: list[str]
-
-    def to_json(self) -> dict[str, Any]:
-        """The fields as plain Python values."""
-        return asdict(self) | {"files": list(map(str, self.files))}
 
     def __repr__(self) -> str:
         header = ["input", "entries", "scored", f"cut ({NO_SCORE:g})", "missing a value"]

@@ -1,7 +1,7 @@
 """The events of a study, in memory."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -35,6 +35,12 @@ class Dataset:
         The ids if there are any, and columns by name that are not trained on.
     sample, file, entry
         Each row's index in `samples` and in `sources`, and its entry in that tree.
+    samples, sources, friends
+        The samples as they were loaded, their trees, and the friends of these.
+    train_weight
+        A factor on each weight for training alone, or None.
+    task, recipe, notes
+        What is to be learned, the formulas that made the rows, and remarks on the load.
 
     Examples
     --------
@@ -148,34 +154,6 @@ class Dataset:
             if column is not None:
                 columns[name] = column
         return pandas.DataFrame(columns)
-
-    def describe(self) -> dict[str, Any]:
-        """Everything but the per-event arrays, as a dict that `json.dumps` takes."""
-        return {
-            "variables": list(self.variables),
-            "spectators": list(self.spectators),
-            "samples": [asdict(sample) for sample in self.samples],
-            "sources": [asdict(source) for source in self.sources],
-            "friends": [asdict(source) for source in self.friends],
-            "recipe": self.recipe.to_json(),
-            "notes": list(self.notes),
-        }
-
-    @classmethod
-    def from_description(cls, description: Mapping[str, Any], **arrays: Any) -> "Dataset":
-        """The inverse of `describe`, given the per-event fields by name."""
-        arrays |= {
-            name: np.ascontiguousarray(arrays[name], dtype) for name, dtype in DTYPES.items()
-        }
-        return cls(
-            variables=list(description["variables"]),
-            samples=tuple(map(SampleInfo.from_json, description["samples"])),
-            sources=tuple(Source(**source) for source in description["sources"]),
-            friends=tuple(Source(**source) for source in description["friends"]),
-            recipe=Recipe.from_json(description["recipe"]),
-            notes=tuple(description["notes"]),
-            **arrays,
-        )
 
     @classmethod
     def from_arrays(

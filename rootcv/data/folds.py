@@ -99,7 +99,10 @@ class Folds:
 
     @classmethod
     def resolve(cls, folds: "int | Folds", data: Dataset) -> "Folds":
-        """What `folds=` means: a number is by event if `data` has event ids, else stratified."""
+        """What `folds=` means: a number is by event if `data` has event ids, else stratified.
+
+        :meta private:
+        """
         if isinstance(folds, Folds):
             return folds
         return cls.stratified(folds) if data.event_id is None else cls.by_event(folds)
@@ -172,6 +175,8 @@ class Folds:
         """Split `rows`, the training rows of `outer_fold`, into `n` folds; int32, one per row.
 
         Nothing about any other row is looked at, so the test fold cannot steer a search.
+
+        :meta private:
         """
         n = whole_number("inner_folds", n, 2)
         seeds = [whole_number("seed", seed, 0), self.seed, int(outer_fold) + 1]

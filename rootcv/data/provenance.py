@@ -1,10 +1,6 @@
-"""Where a dataset's rows came from, in a form that JSON can hold."""
+"""Where a dataset's rows came from."""
 
-import json
-from dataclasses import asdict, dataclass, field
-from typing import Any
-
-CLASS_NAMES = {1: "signal", 0: "background"}
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -37,11 +33,6 @@ class SampleInfo:
     undecided: int = 0  # entries that failed because a cut had no value
     guarded: dict[str, int] = field(default_factory=dict)  # formula -> events that hit a guard
 
-    @classmethod
-    def from_json(cls, record: dict[str, Any]) -> "SampleInfo":
-        tuples: dict[str, Any] = {key: tuple(record[key]) for key in ("cuts", "weights")}
-        return cls(**record | tuples)
-
 
 @dataclass(frozen=True)
 class Recipe:
@@ -56,16 +47,3 @@ class Recipe:
     @property
     def formulas(self) -> list[str]:
         return [*self.variables, *filter(None, [self.event_id])]
-
-    def to_json(self) -> dict[str, Any]:
-        """A dict that `json.dumps` takes."""
-        return json.loads(json.dumps(asdict(self)))
-
-    @classmethod
-    def from_json(cls, record: dict[str, Any]) -> "Recipe":
-        missing, varying = (
-            {key: tuple(values) for key, values in record[name].items()}
-            for name in ("missing", "varying")
-        )
-        variables, aliases = tuple(record["variables"]), dict(record["aliases"])
-        return cls(variables, record["event_id"], aliases, missing, varying)

@@ -22,10 +22,23 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Evaluation(Mapping[str, Metric]):
-    """The `metrics` of a model on a dataset, which can also be looked up on this object.
+    """How a model does on a dataset. The metrics can also be looked up on this object.
 
-    `scores` and `fold` are aligned with the dataset. A metric's `per_fold` is measured on the
-    events that each fold's classifier scored.
+    Attributes
+    ----------
+    name, notes
+        The name of the score, and what to know before quoting it.
+    scores, fold
+        Each event's score, and the fold that gave it.
+    metrics
+        A `Metric` by name. Its `per_fold` is measured on the events that each fold scored.
+
+    Examples
+    --------
+    >>> import rootcv
+    >>> cv = rootcv.cross_validate(rootcv.BDT(20), rootcv.toy.toy_dataset(300), 3)
+    >>> cv.model.evaluate(cv.data)["roc_integral"] == cv.metrics["roc_integral"]
+    True
     """
 
     name: str

@@ -32,6 +32,10 @@ class Model:
 
     Attributes
     ----------
+    name, variables
+        The name of the score, and the columns that `predict` takes.
+    rule
+        Chooses the fold of an event.
     classifiers
         `classifiers[i]` was trained on all folds but fold i.
     recipe
@@ -65,7 +69,10 @@ class Model:
     def trained(
         cls, name: str, classifiers: Sequence[Any], folds: Folds, data: Dataset, fold: Array
     ) -> "Model":
-        """The model that a cross-validation of `data` made."""
+        """The model that a cross-validation of `data` made.
+
+        :meta private:
+        """
         examples = data.X[example_rows(len(data), _EXAMPLES)]
         rule = FoldRule.of(folds, data, fold)
         files = list(dict.fromkeys(source.path for source in (*data.sources, *data.friends)))
@@ -73,10 +80,12 @@ class Model:
 
     @property
     def scorers(self) -> list[Scorer]:
+        """Each fold's function from rows to scores."""
         return [Scorer(classifier) for classifier in self.classifiers]
 
     @property
     def folds(self) -> Folds:
+        """How the events were split."""
         return self.rule.folds
 
     @property

@@ -1,9 +1,9 @@
 """What a cross-validation found."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..core.arrays import Array
 from ..core.atomic import PathLike
@@ -27,8 +27,12 @@ class CVResult:
 
     Attributes
     ----------
-    classifier
-        The classifier's settings, as text.
+    name, classifier
+        The name of the score, and the classifier's settings as text.
+    data, folds, model
+        The events, the rule that split them, and the trained folds.
+    notes
+        What was left out or approximated.
     fold, scores
         Each event's fold, and its score from the one model that did not train on it.
     train_scores
@@ -286,19 +290,6 @@ class CVResult:
 
         return write_result(self, None, path, overwrite)
 
-    def to_json(self) -> dict[str, Any]:
-        """Everything but the events, their scores and the model, as plain values."""
-        return {
-            "name": self.name,
-            "classifier": self.classifier,
-            "folds": asdict(self.folds),
-            "threshold": self.threshold,
-            "negative_weights": self.negative_weights,
-            "notes": list(self.notes),
-            "metrics": {name: one.to_json() for name, one in self.metrics.items()},
-            "train_metrics": {name: one.to_json() for name, one in self.train_metrics.items()},
-        }
-
     def _repr_html_(self) -> str:
         from ..report.html import cv_html
 
@@ -316,7 +307,10 @@ class CVResult:
         return paragraphs(heading, table(*self.metric_table()), self.remarks())
 
     def metric_table(self) -> tuple[list[str], list[list[str]]]:
-        """The header and rows of the summary."""
+        """The header and rows of the summary.
+
+        :meta private:
+        """
 
         def mean(metric: Metric) -> str:
             return f"{metric.mean:.4f}{'*' if metric.uses_pooled else ' '}"
@@ -333,7 +327,10 @@ class CVResult:
         return ["metric", "test mean ", "± error", "fold std", "pooled", "training "], rows
 
     def remarks(self) -> list[str]:
-        """The footnotes of the table, then the notes on the training."""
+        """The footnotes of the table, then the notes on the training.
+
+        :meta private:
+        """
         affected: dict[str, list[str]] = {}
         for suffix, metrics in (("", self.metrics), (" (training)", self.train_metrics)):
             for name, metric in metrics.items():

@@ -98,7 +98,7 @@ def test_the_training_file_gets_its_out_of_fold_scores(cv, training, out, tmp_pa
         assert_array_equal(np.concatenate([branches(out, t)[name] for t in CLASSES]), expected)
     assert [(t.entries, t.scored, t.incomplete) for t in done.trees] == [(300, 300, 43)] * 2
     assert done.trees[0].recognised == (300 if cv.folds.kind == "stratified" else 0)
-    assert str(out) in str(done) and json.dumps(done.to_json())
+    assert str(out) in str(done)
 
 
 def test_so_does_a_shuffled_skim_with_its_branches_reordered(cv, out, tmp_path, monkeypatch):

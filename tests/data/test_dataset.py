@@ -1,5 +1,3 @@
-import json
-
 import awkward as ak
 import numpy as np
 import pandas as pd
@@ -9,7 +7,6 @@ from hypothesis import strategies as st
 
 from rootcv import Dataset, RootCVError
 from rootcv.data.events import event_groups
-from rootcv.data.provenance import Recipe
 
 X = np.arange(8, dtype=np.float32).reshape(4, 2)
 Y = [0, 1, 1, 0]
@@ -84,11 +81,6 @@ def test_subset_takes_every_column_and_regroups():
     assert part.spectators["m"].tolist() == [8, 6, 8]
     assert part.groups[0] == part.groups[2] != part.groups[1]
     assert len(data.subset(data.y == 1)) == 2
-
-
-def test_recipe_survives_json():
-    recipe = Recipe(("a", "b"), "event", {"b": "c"}, {"a": (-999.0,)})
-    assert Recipe.from_json(json.loads(json.dumps(recipe.to_json()))) == recipe
 
 
 @given(st.lists(st.tuples(st.integers(-9, 9), st.integers(-1, 2), st.integers(0, 5)), min_size=1))
