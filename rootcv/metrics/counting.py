@@ -8,7 +8,6 @@ from scipy.sparse import csr_array
 
 from ..core.arrays import Array
 from ..data.dataset import Dataset
-from ..data.folds import fold_rows  # noqa: F401
 
 
 class Histogram(NamedTuple):

@@ -1,8 +1,6 @@
 """One metric over the folds of a cross-validation."""
 
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -50,24 +48,10 @@ class Metric:
         """Whether `mean` holds the pooled value."""
         return bool(self.note)
 
-    def to_json(self) -> dict[str, Any]:
-        """The fields as plain Python values.
-
-        :meta private:
-        """
-        return asdict(self) | {"per_fold": self.per_fold.tolist()}
-
-    @classmethod
-    def from_json(cls, record: Mapping[str, Any]) -> "Metric":
-        """The inverse of `to_json`.
-
-        :meta private:
-        """
-        fields: dict[str, Any] = {**record, "per_fold": np.array(record["per_fold"], np.float64)}
-        return cls(**fields)
-
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Metric) and self.to_json() == other.to_json()
+        return isinstance(other, Metric) and all(
+            map(np.array_equal, vars(self).values(), vars(other).values())
+        )
 
     def __str__(self) -> str:
         return f"{self.mean:.4f} ± {self.error:.4f}" + (" (pooled)" if self.uses_pooled else "")

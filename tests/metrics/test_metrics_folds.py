@@ -1,7 +1,5 @@
 """Means and errors over folds, on toy data with a fixed scorer."""
 
-import json
-
 import numpy as np
 import pytest
 
@@ -111,13 +109,6 @@ def test_working_points_match_the_standard_ones(rng, folds):
     assert metrics.working_point(*events, background=0.1) == summary["eff10"]
     assert metrics.working_point(*events, signal=0.8) == summary["rej80"]
     assert metrics.working_point(*events, background=1).mean == pytest.approx(1, abs=0.01)
-
-
-def test_a_metric_survives_json(rng):
-    for metric in summarise(*toy(rng, 100, 5)).values():
-        restored = metrics.Metric.from_json(json.loads(json.dumps(metric.to_json())))
-        assert restored == metric
-        np.testing.assert_array_equal(restored.per_fold, metric.per_fold, strict=True)
 
 
 def test_bad_folds_are_refused(rng):
