@@ -124,8 +124,7 @@ class Booster:
         variable = splits[:, COLUMN].copy()
         cut = self._cells.grid.edges[variable, splits[:, BIN] - 1]
         arrays = n_splits, splits[:, LEAF].copy(), variable, cut, values
-        norm = self._norm if self._settings.adaboost else None
-        return Forest(self._cells.rows.shape[1], norm, *arrays, self._link)
+        return Forest(self._cells.rows.shape[1], self._link, *arrays, self._norm)
 
 
 def _half_log_odds(weights: Array) -> float:

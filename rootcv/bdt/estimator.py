@@ -3,19 +3,18 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
 
 from ..core.arrays import Array
 from ..core.errors import RootCVError, real_number, suggest, whole_number
 from ..core.workers import fit_threads
-from ..data.estimator_input import binary_tags, scoring_input, training_input
+from ..data.estimator_input import OwnClassifier, binary_tags
 from .booster import Booster
 from .cells import Cells, make_cells
 from .forest import Forest
 from .growing import Settings
 
 
-class BDT(ClassifierMixin, BaseEstimator):
+class BDT(OwnClassifier):
     """Boosted decision trees that take signed weights and missing values (NaN).
 
     `decision_function` gives the score, which lies in [−1, 1] as TMVA's does.
@@ -83,7 +82,10 @@ class BDT(ClassifierMixin, BaseEstimator):
         return binary_tags(super().__sklearn_tags__())
 
     def check_parameters(self) -> None:
-        """Raise if a parameter is out of range."""
+        """Raise if a parameter is out of range.
+
+        :meta private:
+        """
         whole_number("n_trees", self.n_trees, 1, 1_000_000)
         whole_number("max_depth", self.max_depth, 1, 64)
         whole_number("max_bins", self.max_bins, 3, 256)
@@ -99,20 +101,20 @@ class BDT(ClassifierMixin, BaseEstimator):
         if self.random_state is not None:
             whole_number("random_state", self.random_state, 0)
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Train with the weights as given; `cross_validate` and `tune` balance the classes."""
-        self.check_parameters()
-        self._train(*training_input(self, X, y, sample_weight))
-        return self
-
     def fit_and_score(self, X: Array, y: Array, weight: Array, groups: Any = None) -> Array:
-        """Train on checked arrays and score them all. Events of weight zero are only scored."""
+        """Train on checked arrays and score them all. Events of weight zero are only scored.
+
+        :meta private:
+        """
         scores = self._train(X, y, weight).scores()
         self.with_forest(self.forest_)
         return scores
 
     def with_forest(self, forest: Forest) -> Self:
-        """Become the trained classifier that scores with `forest`; 1 is signal."""
+        """Become the trained classifier that scores with `forest`; 1 is signal.
+
+        :meta private:
+        """
         self.forest_, self.n_features_in_ = forest, forest.n_variables
         self.classes_ = np.array([0, 1])
         return self
@@ -124,15 +126,24 @@ class BDT(ClassifierMixin, BaseEstimator):
         return booster
 
     def preparation_key(self) -> int:
-        """Copies with an equal key can share what `prepare` returns."""
+        """Copies with an equal key can share what `prepare` returns.
+
+        :meta private:
+        """
         return int(self.max_bins)
 
     def prepare(self, X: Array, y: Array, weight: Array) -> Cells:
-        """Bin checked arrays for `start`."""
+        """Bin checked arrays for `start`.
+
+        :meta private:
+        """
         return make_cells(X, y == 1, weight, int(self.max_bins), fit_threads())
 
     def start(self, cells: Cells) -> Booster:
-        """A fit with these parameters that has no trees yet."""
+        """A fit with these parameters that has no trees yet.
+
+        :meta private:
+        """
         adaboost = self.boost == "ada"
         n_cuts = (20 if adaboost else None) if self.n_cuts == "auto" else self.n_cuts
         settings = Settings(
@@ -145,16 +156,5 @@ class BDT(ClassifierMixin, BaseEstimator):
         )
         return Booster(cells, settings, self.random_state, fit_threads())
 
-    def decision_function(self, X: Any) -> Array:
-        """The score in [−1, 1]; above 0 is signal."""
-        X = scoring_input(self, X)
+    def _outputs(self, X: Array) -> Array:
         return self.forest_.scores(X, fit_threads())
-
-    def predict_proba(self, X: Any) -> Array:
-        """(1 ∓ score) / 2, which is a probability for gradient boosting."""
-        score = self.decision_function(X)
-        return np.column_stack([1 - score, 1 + score]) / 2
-
-    def predict(self, X: Any) -> Array:
-        is_signal = self.decision_function(X) > 0
-        return self.classes_[is_signal.astype(int)]

@@ -38,16 +38,15 @@ class Forest:
     """
 
     n_variables: int
-    norm: float | None  # None for gradient boosting
+    link: str
     n_splits: Array  # int32, per tree
     leaf: Array  # int32, per split
     variable: Array  # int32, per split
     cut: Array  # float32, per split
     value: Array  # float32, per leaf
-    link: str = ""
+    norm: float = 1.0
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "link", self.link or ("tanh" if self.norm is None else "clip"))
         if fault := self._fault():
             raise RootCVError(f"The forest is damaged: {fault}.")
 
@@ -72,7 +71,7 @@ class Forest:
             return "a cut or leaf value is not a number"
         if self.link not in ("tanh", "clip"):
             return f"its link {self.link!r} is unknown"
-        if self.norm is not None and not 0 <= self.norm < np.inf:
+        if not 0 < self.norm < np.inf:
             return "its norm is not a positive number"
         return None
 
@@ -122,7 +121,7 @@ class Forest:
                 )
 
         share_out(score_part, len(X), threads, 8 * BLOCK)
-        return to_scores(margin, self.link, self.norm or 1.0)
+        return to_scores(margin, self.link, self.norm)
 
 
 def to_scores(sums: Array, link: str, norm: float) -> Array:

@@ -203,7 +203,7 @@ def random_forest(rng, X, sizes):
     variable = rng.integers(0, X.shape[1], len(leaf))
     cut = np.nan_to_num(X[rng.integers(0, len(X), len(leaf)), variable])
     value = rng.normal(0, 0.1, len(leaf) + len(sizes)).astype(np.float32)
-    return Forest(X.shape[1], None, *(np.int32(a) for a in (sizes, leaf, variable)), cut, value)
+    return Forest(X.shape[1], "tanh", *(np.int32(a) for a in (sizes, leaf, variable)), cut, value)
 
 
 @given(seeds, st.integers(1, 3))
