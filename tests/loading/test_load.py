@@ -13,6 +13,7 @@ from rootcv.io import tree
 from rootcv.loading import inputs
 from rootcv.loading.buffer import Buffer
 from rootcv.loading.subset import random_subset
+from rootcv.resultfile.schema import from_record, to_record
 
 FIELDS = ("X", "y", "weight", "event_id", "train_weight", "sample", "file", "entry")
 
@@ -105,7 +106,7 @@ def test_chunk_size_changes_no_bit(files, monkeypatch, options):
 def test_description_survives_json(files):
     data = mixed(files, missing={"n": [-1, -2]}, n_signal=20)
     arrays = {name: getattr(data, name) for name in (*FIELDS, "spectators")}
-    back = Dataset.from_description(json.loads(json.dumps(data.describe())), **arrays)
+    back = from_record(Dataset, json.loads(json.dumps(to_record(data))), **arrays)
     assert (back.samples, back.sources, back.recipe) == (data.samples, data.sources, data.recipe)
     assert str(back) == str(data)
 
