@@ -1,6 +1,6 @@
 """The events of a study, in memory."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -8,15 +8,16 @@ from typing import Any
 import numpy as np
 
 from ..core.arrays import Array
-from ..core.errors import RootCVError
-from .columns import as_matrix, real_numbers
-from .events import event_groups, exact_ids
+from ..core.errors import RootCVError, suggest
+from ..core.names import distinct_names
+from .grouping import copies, joined, joint_key, numbered, same_origin
+from .in_memory import array_fields, task_of
 from .provenance import Recipe, SampleInfo, Source
 from .summary import summarise
 from .task import BINARY, Task
 
 DTYPES = {"X": "f4", "y": "i1", "weight": "f8", "sample": "i2", "file": "i4", "entry": "i8"}
-_COLUMNS = (*DTYPES, "event_id", "train_weight")
+_COLUMNS = (*DTYPES, "event_id", "run", "train_weight", "category")
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -30,7 +31,10 @@ class Dataset:
     X, variables
         Events × variables as float32, with NaN for a missing value, and the columns' names.
     y, weight
-        1 for signal and 0 for background, and the signed event weights.
+        What is to be learned, and the signed event weights. `y` is 1 for signal and 0 for
+        background, or an index into `classes`, or the target of a regression.
+    run, category
+        What tells apart events with one id, and each row's index into `categories`; or None.
     event_id, spectators
         The ids if there are any, and columns by name that are not trained on.
     sample, file, entry
@@ -51,10 +55,12 @@ class Dataset:
     """
 
     X: Array  # events × variables, C-contiguous float32, NaN = missing
-    y: Array  # int8, 1 = signal
+    y: Array  # int8 label, or float64 target
     weight: Array  # float64, signed
     variables: list[str]
     event_id: Array | None = None  # int64, or uint64 when the ids need it
+    run: Array | None = None  # int64 that tells apart events with one id
+    category: Array | None = None  # int16 index into `categories`
     spectators: dict[str, Array] = field(default_factory=dict)
     train_weight: Array | None = None  # float64 factor for training alone
     sample: Array  # int16 index into `samples`
@@ -71,11 +77,7 @@ class Dataset:
         return len(self.y)
 
     def __repr__(self) -> str:
-        n_signal = np.count_nonzero(self.y)
-        return (
-            f"<Dataset: {n_signal} signal and {len(self) - n_signal} background events, "
-            f"{len(self.variables)} variables>"
-        )
+        return f"<Dataset: {self.counts()}, {len(self.variables)} variables>"
 
     def __str__(self) -> str:
         return summarise(self)
@@ -85,10 +87,123 @@ class Dataset:
 
         return dataset_html(self)
 
+    def counts(self) -> str:
+        """The events of each class, in words.
+
+        :meta private:
+        """
+        if not self.task.classes:
+            return f"{len(self)} events"
+        counts = np.bincount(self.y, minlength=len(self.task.classes))
+        *first, last = (f"{counts[label]} {name}" for label, name in self.task.names.items())
+        return f"{', '.join(first)} and {last} events"
+
+    @property
+    def classes(self) -> list[str]:
+        """The names of the classes, which `y` indexes; none for a regression."""
+        return list(self.task.classes)
+
+    @property
+    def categories(self) -> list[str]:
+        """The names of the categories, which `category` indexes."""
+        return list(self.recipe.categories)
+
+    @property
+    def target(self) -> Array:
+        """What a regression is to predict."""
+        self.task.require("regression", "target")
+        return self.y
+
+    @property
+    def labels(self) -> Array:
+        """Each row's class; all 0 for a regression."""
+        return self.y if self.task.classes else np.zeros(len(self), np.int8)
+
     @cached_property
     def groups(self) -> Array | None:
         """A number 0, 1, ... shared by the rows of one event; None if each row is its own."""
-        return event_groups(self.event_id, self.file, self.entry)
+        if self._by_id is None or self.event_id is None:
+            return self._copies
+        parts = self.event_id, self.file, *([] if self.run is None else [self.run])
+        return joined(numbered(joint_key(*parts)), self._copies)
+
+    @cached_property
+    def units(self) -> Array | None:
+        """Like `groups`, for rows that share a fold: equal ids in other trees or runs do too."""
+        return joined(self._by_id, self._copies)
+
+    @cached_property
+    def _by_id(self) -> Array | None:
+        return numbered(self.event_id)
+
+    @cached_property
+    def _copies(self) -> Array | None:
+        return joined(same_origin(self.file, self.entry), copies(self.X))
+
+    def column(self, name: str) -> Array:
+        """One variable or spectator.
+
+        Parameters
+        ----------
+        name
+            Its name.
+
+        Returns
+        -------
+        ndarray
+            Its value in each event.
+
+        Examples
+        --------
+        >>> import rootcv
+        >>> rootcv.toy.toy_dataset(300).column("m_bb").shape
+        (600,)
+        """
+        if name not in (known := self.named_columns()):
+            raise RootCVError(f"There is no variable or spectator {name!r}. {suggest(name, known)}")
+        return known[name]
+
+    def named_columns(self) -> dict[str, Array]:
+        """The spectators and variables by name.
+
+        :meta private:
+        """
+        return self.spectators | dict(zip(self.variables, self.X.T, strict=True))
+
+    def select(self, names: Iterable[str]) -> "Dataset":
+        """The same events with fewer variables. The others become spectators.
+
+        Parameters
+        ----------
+        names
+            The variables to keep, in the order wanted.
+
+        Returns
+        -------
+        Dataset
+            A model trained on it needs only these variables.
+
+        Examples
+        --------
+        >>> import rootcv
+        >>> rootcv.toy.toy_dataset(300).select(["m_jj", "m_bb"]).variables
+        ['m_jj', 'm_bb']
+        """
+        names = distinct_names("the selection", names)
+        formulas = dict(zip(self.variables, self.recipe.variables, strict=True))
+        for name in [name for name in names or [""] if name not in formulas]:
+            raise RootCVError(f"There is no variable {name!r}. {suggest(name, formulas)}")
+        others = {name: formula for name, formula in formulas.items() if name not in names}
+        recipe = replace(
+            self.recipe,
+            variables=tuple(formulas[name] for name in names),
+            spectators=self.recipe.spectators | others,
+        )
+        X = self.X.take([self.variables.index(name) for name in names], axis=1)
+        spectators = {n: column for n, column in self.named_columns().items() if n not in names}
+        selected = replace(self, X=X, variables=names, spectators=spectators, recipe=recipe)
+        vars(selected)["_copies"] = self._copies  # the same events, and so the same folds
+        return selected
 
     def subset(self, rows: Any) -> "Dataset":
         """Some of the events.
@@ -126,8 +241,8 @@ class Dataset:
         Returns
         -------
         DataFrame
-            Variables, spectators, `is_signal`, weights, event id and origin. A column whose name is
-            taken already gets a trailing underscore.
+            Variables, spectators, `is_signal` (or `class`, or `target`), weights, event id and
+            origin. A column whose name is taken already gets a trailing underscore.
 
         Examples
         --------
@@ -138,8 +253,12 @@ class Dataset:
         """
         import pandas
 
-        own = {
-            "is_signal": self.y.astype(bool),
+        own: dict[str, Any] = {"target": self.y}
+        if self.task.kind == "binary":
+            own = {"is_signal": self.y.astype(bool)}
+        elif self.classes:
+            own = {"class": pandas.Categorical.from_codes(self.y, self.classes)}
+        own |= {
             "weight": self.weight,
             "train_weight": self.train_weight,
             "event_id": self.event_id,
@@ -147,6 +266,8 @@ class Dataset:
             "file": pandas.Categorical.from_codes(self.file, list(map(str, self.sources))),
             "entry": self.entry,
         }
+        if self.category is not None:
+            own["category"] = pandas.Categorical.from_codes(self.category, self.categories)
         columns = dict(zip(self.variables, self.X.T, strict=True))
         for name, column in [*self.spectators.items(), *own.items()]:
             while name in columns:
@@ -159,12 +280,15 @@ class Dataset:
     def from_arrays(
         cls,
         X: Any,
-        y: Any,
+        y: Any = None,
         *,
         weight: Any = None,
         variables: Iterable[str] | None = None,
         event_id: Any = None,
         spectators: Any = None,
+        classes: Iterable[str] | None = None,
+        target: Any = None,
+        categories: Mapping[str, Any] | None = None,
     ) -> "Dataset":
         """A dataset from events that are in memory already, in the caller's row order.
 
@@ -174,15 +298,22 @@ class Dataset:
             Events × variables, or named columns: a DataFrame, a dict of arrays or an array of
             records. A C-contiguous float32 array is shared, not copied.
         y
-            1 for signal and 0 for background.
+            1 for signal and 0 for background. With `classes`, each row's class by index or name.
         weight
             The signed event weights; by default 1.
         variables
             Names the columns of an array, or picks named ones.
         event_id
-            A whole number for each row. Rows with the same id share a fold.
+            A whole number for each row; rows with the same id share a fold. Or a list of arrays, or
+            of columns of `X`, that name the event jointly.
         spectators
             Columns by name that are kept but not trained on.
+        classes
+            The names of two or more classes.
+        target
+            In place of `y`: the number that a regression is to predict.
+        categories
+            Names, each with a cut on the columns or a mask. Rows in none are left out.
 
         Returns
         -------
@@ -195,56 +326,7 @@ class Dataset:
         >>> rootcv.Dataset.from_arrays({"pt": [31.0, 52.5, 20.1]}, [1, 1, 0])
         <Dataset: 2 signal and 1 background events, 1 variables>
         """
-        X, names = as_matrix(X, variables)
-        n = len(X)
-        label = getattr(y, "name", None)
-        y = _labels(_one_per_row("y", real_numbers("y", y, np.float64), n))
-        if label in names and np.array_equal(X[:, names.index(label)], y):
-            raise RootCVError(
-                f"The label {label!r} is among the variables, so any classifier would be perfect. "
-                "Pick the others with variables=."
-            )
-        weight = np.ones(n) if weight is None else real_numbers("weight", weight, np.float64)
-        bad = np.flatnonzero(~np.isfinite(_one_per_row("weight", weight, n)))
-        if len(bad):
-            raise RootCVError(f"Weights must be finite, but row {bad[0]} has {weight[bad[0]]}.")
-        if event_id is not None:
-            event_id = _one_per_row("event_id", exact_ids(event_id), n)
-        if spectators is not None and not hasattr(spectators, "items"):
-            raise RootCVError("spectators must map names to arrays, as a dict or DataFrame does.")
-        counts = np.bincount(y).tolist()
+        task, truth = task_of(y, classes, target)
         return cls(
-            X=X,
-            y=y,
-            weight=weight,
-            variables=names,
-            event_id=event_id,
-            spectators={
-                str(name): _one_per_row(f"Spectator {name!r}", np.asarray(column), n)
-                for name, column in ({} if spectators is None else spectators).items()
-            },
-            sample=(1 - y).astype(np.int16),
-            file=np.full(n, -1, np.int32),
-            entry=np.arange(n, dtype=np.int64),
-            samples=tuple(
-                SampleInfo(name, label, counts[label], counts[label], counts[label])
-                for label, name in BINARY.names.items()
-            ),
-            recipe=Recipe(tuple(names)),
+            **array_fields(X, task, truth, weight, variables, event_id, spectators, categories)
         )
-
-
-def _one_per_row(what: str, column: Array, n: int) -> Array:
-    if column.shape != (n,):
-        raise RootCVError(f"{what} must have one value per row of X ({n}), not {column.shape}.")
-    return column
-
-
-def _labels(y: Array) -> Array:
-    other = y[(y != 0) & (y != 1)]
-    if len(other):
-        raise RootCVError(f"y must be 1 for signal and 0 for background, but has {other[0]:g}.")
-    for label, name in BINARY.names.items():
-        if not (y == label).any():
-            raise RootCVError(f"There are no {name} events: y is never {label}.")
-    return y.astype(np.int8)

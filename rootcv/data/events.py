@@ -1,12 +1,16 @@
-"""Event ids, and which rows belong to one event."""
+"""Event ids: exact integers, from one column or several."""
 
 import numbers
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from ..core.arrays import Array
-from ..core.errors import RootCVError
+from ..core.errors import RootCVError, suggest
+from .columns import column_names
+from .fingerprint import fingerprints
+from .grouping import joint_key
 
 # Lower case, without underscores.
 _EVENT_NUMBERS = {
@@ -58,42 +62,43 @@ def magnitudes(ids: Array) -> Array:
     return np.abs(ids).view(np.uint64)
 
 
-def event_groups(event_id: Array | None, file: Array, entry: Array) -> Array | None:
-    """A dense number shared by rows with the same id or origin; None if no two rows share one."""
-    by_id = None if event_id is None else _shared(event_id)
-    by_origin = _shared_origins(file, entry)
-    if by_id is None or by_origin is None:
-        return by_origin if by_id is None else by_id
-    if is_constant_within(by_origin, by_id):
-        return by_id
+def combine_ids(
+    parts: Sequence[Any], hashed: bool | None = None
+) -> tuple[Array, Array | None, bool]:
+    """From columns that name an event jointly: its id, its run, and whether the id is a hash.
 
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    # Each row links the node of its id to the node of its origin.
-    n_ids = int(by_id.max()) + 1
-    n_nodes = n_ids + int(by_origin.max()) + 1
-    links = coo_array((np.ones(len(by_id), bool), (by_id, by_origin + n_ids)), (n_nodes, n_nodes))
-    return connected_components(links, directed=False)[1][by_id].astype(np.intp)
-
-
-def is_constant_within(groups: Array, values: Array) -> bool:
-    """Whether all rows of each group have the same value."""
-    one_of_each = np.empty(int(groups.max()) + 1, values.dtype)
-    one_of_each[groups] = values
-    return np.array_equal(one_of_each[groups], values)
-
-
-def _shared(keys: Array) -> Array | None:
-    ordered = np.sort(keys)  # several times faster than the argsort that numbering needs
-    if (ordered[1:] != ordered[:-1]).all():
-        return None
-    del ordered
-    return np.unique(keys, return_inverse=True)[1]
+    The id decides the fold. It is the last column if that holds whole numbers, and else a hash of
+    the float32 bits of all. The run tells apart events with one id.
+    """
+    columns = [np.asarray(part, None if hasattr(part, "dtype") else object) for part in parts]
+    if len({column.shape for column in columns}) != 1 or columns[0].ndim != 1:
+        raise RootCVError("Each part of event_id must hold one number per event.")
+    columns = [_from_objects(c, "event_id") if c.dtype == object else c for c in columns]
+    for column in columns:
+        if column.dtype.kind not in "iubf" or not np.isfinite(column).all():
+            raise RootCVError("Each part of event_id must hold finite numbers.")
+    *leading, last = columns
+    if hashed is None:
+        hashed = last.dtype.kind == "f" and bool((last != np.trunc(last)).any())
+    if hashed:
+        key = fingerprints(np.column_stack([column.astype(np.float32) for column in columns]))
+        return (key >> np.uint64(32)).astype(np.int64), key.view(np.int64), True
+    bits = [c.astype(np.float64).view(np.int64) if c.dtype.kind == "f" else c for c in leading]
+    return exact_ids(last), joint_key(*bits).view(np.int64) if bits else None, False
 
 
-def _shared_origins(file: Array, entry: Array) -> Array | None:
-    same_file = file[1:] == file[:-1]
-    if ((file[1:] > file[:-1]) | (same_file & (entry[1:] > entry[:-1]))).all():
-        return None
-    return _shared(file.astype(np.int64) * (int(entry.max()) + 1) + entry)
+def id_columns(given: Any, X: Any) -> dict[str, Any] | list[Any] | None:
+    """The parts of an `event_id=` that has several, by name if they have names; else None.
+
+    They come as names of columns of `X`, as named columns, as a list of arrays, or as a matrix.
+    """
+    listed = [given] if isinstance(given, str) else given
+    if isinstance(listed, list | tuple) and listed:
+        if (keys := column_names(X)) and all(isinstance(name, str) for name in listed):
+            for name in set(listed) - set(keys):
+                raise RootCVError(f"X has no column {name!r} for event_id. {suggest(name, keys)}")
+            return {name: np.asarray(X[keys[name]]) for name in listed}
+        return list(listed) if np.ndim(listed[0]) else None
+    if keys := column_names(given):
+        return {name: np.asarray(given[key]) for name, key in keys.items()}
+    return list(np.asarray(given).T) if getattr(given, "ndim", 1) == 2 else None

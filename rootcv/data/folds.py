@@ -9,9 +9,10 @@ import numpy as np
 from ..core.arrays import Array
 from ..core.errors import RootCVError, suggest, whole_number
 from .dataset import Dataset
-from .events import event_groups, exact_ids, is_constant_within, magnitudes
+from .events import exact_ids, magnitudes
+from .grouping import is_constant_within, numbered, same_origin
 from .stratify import deal
-from .task import BINARY
+from .task import Task
 
 _KINDS = ("stratified", "by_event")
 
@@ -149,21 +150,22 @@ class Folds:
         >>> int(rootcv.Folds(3).assign(rootcv.toy.toy_dataset(30)).max())
         2
         """
-        _require_events(data.y, None, self.k, "folds")
+        task, labels = data.task, data.labels
+        _require_events(task, labels, None, self.k, "folds")
         if self.kind == "stratified":
-            return _stratified(data.y, data.sample, data.groups, self.k, [self.seed], "folds")
+            return _stratified(task, labels, data.sample, data.units, self.k, [self.seed], "folds")
         if data.event_id is None:
             raise RootCVError(
                 "Folds by event need event ids, and this dataset has none. "
                 f"Give event_id= when making it, or use Folds.stratified({self.k})."
             )
         fold = self.of_ids(data.event_id)
-        if gaps := _gaps(fold, data.y, self.k):
+        if gaps := _gaps(task, fold, labels, self.k):
             raise RootCVError(
                 f"With {self.k} folds by abs({data.recipe.event_id or 'event_id'}) % {self.k}, "
-                f"{gaps}. {_remedy(data.event_id, data.y, data.recipe.event_id, self.k)}"
+                f"{gaps}. {_remedy(data, data.event_id, self.k)}"
             )
-        origins = event_groups(None, data.file, data.entry)
+        origins = same_origin(data.file, data.entry)
         if origins is not None and not is_constant_within(origins, fold):
             raise RootCVError(
                 "Copies of one tree entry have different event ids, so folds by event would "
@@ -174,24 +176,24 @@ class Folds:
     def inner(self, data: Dataset, rows: Array, outer_fold: int, n: int, seed: int) -> Array:
         """Split `rows`, the training rows of `outer_fold`, into `n` folds; int32, one per row.
 
-        Nothing about any other row is looked at, so the test fold cannot steer a search.
+        No label or weight of any other row is looked at, so the test fold cannot steer a search.
 
         :meta private:
         """
         n = whole_number("inner_folds", n, 2)
         seeds = [whole_number("seed", seed, 0), self.seed, int(outer_fold) + 1]
         what = f"inner folds in the training events of fold {outer_fold}"
-        y = data.y[rows]
-        _require_events(y, None, n, what)
-        ids = None if data.event_id is None else data.event_id[rows]
-        file, entry = data.file[rows], data.entry[rows]
-        if self.kind == "by_event" and ids is not None:
+        task, labels = data.task, data.labels[rows]
+        _require_events(task, labels, None, n, what)
+        units = None if data.units is None else numbered(data.units[rows])
+        if self.kind == "by_event" and data.event_id is not None:
             # id % n would repeat the outer split whenever n and k share a factor.
-            fold = _remainders(magnitudes(ids) // np.uint64(self.k), n)
-            origins = event_groups(None, file, entry)
-            if not _gaps(fold, y, n) and (origins is None or is_constant_within(origins, fold)):
+            fold = _remainders(magnitudes(data.event_id[rows]) // np.uint64(self.k), n)
+            if not _gaps(task, fold, labels, n) and (
+                units is None or is_constant_within(units, fold)
+            ):
                 return fold
-        return _stratified(y, data.sample[rows], event_groups(ids, file, entry), n, seeds, what)
+        return _stratified(task, labels, data.sample[rows], units, n, seeds, what)
 
 
 def fold_rows(fold: Array, k: int = 0) -> list[Array]:
@@ -205,18 +207,20 @@ def _remainders(ids: Array, k: int) -> Array:
 
 
 def _stratified(
-    y: Array, sample: Array, groups: Array | None, k: int, seeds: list[int], what: str
+    task: Task, y: Array, sample: Array, groups: Array | None, k: int, seeds: list[int], what: str
 ) -> Array:
     if groups is not None:
-        _require_events(y, groups, k, what)
-    fold = deal(y, sample, groups, k, np.random.default_rng(seeds))
-    if gaps := _gaps(fold, y, k):
+        _require_events(task, y, groups, k, what)
+    fold = deal(
+        task.fit_labels(y), len(task.names), sample, groups, k, np.random.default_rng(seeds)
+    )
+    if gaps := _gaps(task, fold, y, k):
         raise RootCVError(f"With {k} {what}, {gaps}. Use fewer folds.")
     return fold
 
 
-def _require_events(y: Array, groups: Array | None, k: int, what: str) -> None:
-    for label, name in BINARY.names.items():
+def _require_events(task: Task, y: Array, groups: Array | None, k: int, what: str) -> None:
+    for label, name in task.names.items():
         in_class = y == label
         count = np.count_nonzero(in_class if groups is None else np.bincount(groups[in_class]))
         if count < k:
@@ -227,12 +231,12 @@ def _require_events(y: Array, groups: Array | None, k: int, what: str) -> None:
             )
 
 
-def _gaps(fold: Array, y: Array, k: int) -> str:
+def _gaps(task: Task, fold: Array, y: Array, k: int) -> str:
     """The folds that lack a class, in words; empty if there are none."""
-    lacks = BINARY.totals(fold, k, y) == 0
+    lacks = task.totals(fold, k, y) == 0
     empty = lacks.all(axis=1)
     faults = {"be empty": empty} | {
-        f"have no {name} events": lacks[:, label] & ~empty for label, name in BINARY.names.items()
+        f"have no {name} events": lacks[:, label] & ~empty for label, name in task.names.items()
     }
     return " and ".join(
         f"{_listed(np.flatnonzero(folds))} would {fault}"
@@ -246,25 +250,25 @@ def _listed(folds: Array) -> str:
     return f"fold{'s' * (len(folds) > 1)} {', '.join(map(str, folds[:12]))}{more}"
 
 
-def _remedy(event_id: Array, y: Array, formula: str | None, k: int) -> str:
+def _remedy(data: Dataset, event_id: Array, k: int) -> str:
     """Advice on by-event folds with gaps. What can be tried on the ids is tried first."""
-    ids = magnitudes(event_id)
-    formula = formula or "event_id"
+    task, y, ids = data.task, data.labels, magnitudes(event_id)
+    formula = data.recipe.event_id or "event_id"
     options = []
     if reduced := re.fullmatch(r"(.+?)\s*%\s*\d+\s*", formula):
         options.append(f'event_id="{reduced[1]}" (the folds take the remainder themselves)')
     step = int(np.gcd.reduce(ids - ids.min()))
-    if step > 1 and not _gaps(_remainders(ids // np.uint64(step), k), y, k):
+    if step > 1 and not _gaps(task, _remainders(ids // np.uint64(step), k), y, k):
         term = formula if formula.isidentifier() else f"({formula})"
         term = f"abs({formula})" if event_id.min() < 0 else term
         offset = int(ids.min()) % step
         term = f"({term} - {offset})" if offset else term
         options.append(f'event_id="{term} / {step}" (the ids come in steps of {step})')
     for other in (k + 1, k - 1, k + 2):
-        if other >= 2 and not _gaps(_remainders(ids, other), y, other):
+        if other >= 2 and not _gaps(task, _remainders(ids, other), y, other):
             options.append(f"Folds.by_event({other})")
             break
-    if min(len(np.unique(event_id[y == label])) for label in BINARY.names) >= k:
+    if min(len(np.unique(event_id[y == label])) for label in task.names) >= k:
         options.append(f"Folds.stratified({k})")
     else:
         options.append("an event_id that tells events apart (event_id=False for none)")

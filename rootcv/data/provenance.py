@@ -21,7 +21,7 @@ class SampleInfo:
     """One process as it was loaded. `kept` is below `selected` after a random draw."""
 
     name: str
-    label: int  # 1 = signal
+    label: int  # of its class
     read: int
     selected: int
     kept: int
@@ -43,7 +43,19 @@ class Recipe:
     aliases: dict[str, str] = field(default_factory=dict)  # the same in every training tree
     missing: dict[str, tuple[float, ...]] = field(default_factory=dict)  # formula -> sentinels
     varying: dict[str, tuple[str, ...]] = field(default_factory=dict)  # alias -> its definitions
+    id_parts: tuple[str, ...] = ()  # of an id given as a list; `event_id` is the last of them
+    hashed_id: bool = False  # the fold comes from a hash of all parts, not from the last
+    spectators: dict[str, str] = field(default_factory=dict)  # name -> formula
+    categories: dict[str, str] = field(default_factory=dict)  # name -> cut; blank for a mask
+    target: str | None = None
+
+    @property
+    def fold_formulas(self) -> list[str]:
+        """Those that give an event's fold; none if there are no ids, or they came as arrays."""
+        if not self.event_id:
+            return []
+        return list(self.id_parts) if self.hashed_id else [self.event_id]
 
     @property
     def formulas(self) -> list[str]:
-        return [*self.variables, *filter(None, [self.event_id])]
+        return [*self.variables, *self.fold_formulas]

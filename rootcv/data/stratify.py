@@ -5,17 +5,19 @@ import numpy as np
 from ..core.arrays import Array
 
 
-def deal(y: Array, sample: Array, groups: Array | None, k: int, rng: np.random.Generator) -> Array:
+def deal(
+    y: Array, n_classes: int, sample: Array, groups: Array | None, k: int, rng: np.random.Generator
+) -> Array:
     """Each row's fold, as int32; rows with the same number in `groups` stay together.
 
     Events of the same make-up (so many rows of each class and sample) are interchangeable, so
     each such batch is dealt evenly and at random. Its leftovers go to the emptiest folds.
     """
-    stratum = 2 * sample.astype(np.int32) + y
-    n_strata = 2 * (int(sample.max()) + 1)
-    batches = _rows(stratum, n_strata) if groups is None else _events(stratum, n_strata, groups)
+    stratum = n_classes * sample.astype(np.int32) + y
+    shape = int(sample.max()) + 1, n_classes
+    batches = _rows(stratum, shape) if groups is None else _events(stratum, shape, groups)
     # Large events go first, so that small ones can level what they leave uneven.
-    batches.sort(key=lambda batch: (-batch[1].sum(), -batch[1][:, 1].sum()))
+    batches.sort(key=lambda batch: (-batch[1].sum(), -batch[1][:, -1].sum()))
 
     sizes = [len(members) for members, _ in batches]
     make_ups = np.array([make_up for _, make_up in batches])
@@ -55,15 +57,15 @@ def _shares(sizes: list[int], make_ups: Array, k: int) -> Array:
     return shares
 
 
-def _rows(stratum: Array, n_strata: int) -> list[tuple[Array, Array]]:
+def _rows(stratum: Array, shape: tuple[int, int]) -> list[tuple[Array, Array]]:
     """The rows of each stratum, with the make-up of one of them."""
-    return [(rows, _make_up(stratum[rows[:1]], n_strata)) for rows in _batches(stratum)]
+    return [(rows, _make_up(stratum[rows[:1]], shape)) for rows in _batches(stratum)]
 
 
-def _events(stratum: Array, n_strata: int, groups: Array) -> list[tuple[Array, Array]]:
+def _events(stratum: Array, shape: tuple[int, int], groups: Array) -> list[tuple[Array, Array]]:
     """The events of each make-up, with that make-up."""
     # A sum of random 64-bit codes tells make-ups apart without an events × strata table.
-    codes = np.random.default_rng(0).integers(2**64, size=n_strata, dtype=np.uint64)
+    codes = np.random.default_rng(0).integers(2**64, size=shape[0] * shape[1], dtype=np.uint64)
     signature = np.zeros(int(groups.max()) + 1, np.uint64)
     np.add.at(signature, groups, codes[stratum])
     batches = _batches(signature)
@@ -73,13 +75,13 @@ def _events(stratum: Array, n_strata: int, groups: Array) -> list[tuple[Array, A
     rows = np.flatnonzero(is_example[groups])
     examples = _batches(signature[groups[rows]])
     return [
-        (members, _make_up(stratum[rows[example]], n_strata))
+        (members, _make_up(stratum[rows[example]], shape))
         for members, example in zip(batches, examples, strict=True)
     ]
 
 
-def _make_up(strata: Array, n_strata: int) -> Array:
-    return np.bincount(strata, minlength=n_strata).reshape(-1, 2)
+def _make_up(strata: Array, shape: tuple[int, int]) -> Array:
+    return np.bincount(strata, minlength=shape[0] * shape[1]).reshape(shape)
 
 
 def _batches(keys: Array) -> list[Array]:

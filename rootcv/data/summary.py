@@ -40,10 +40,16 @@ def notes(data: "Dataset") -> list[str]:
             "Guarded, as in ROOT: x/0 and log(0) are 0, sqrt(-x) is sqrt(x), and the like; "
             "% and bit operations lose the last bits of numbers beyond 2**53."
         )
+    if data.category is not None:
+        counts = np.bincount(data.category, minlength=len(data.categories))
+        sizes = ", ".join(
+            f"{n} in {name!r}" for name, n in zip(data.categories, counts, strict=True)
+        )
+        found.append(f"Events by category: {sizes}.")
     if data.groups is not None:
         found.append(
             f"The {len(data)} rows are {data.groups.max() + 1} events; "
-            "rows with the same event id or origin share a fold."
+            "rows with the same event id, origin or values share a fold."
         )
     return found
 

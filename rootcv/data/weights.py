@@ -42,13 +42,25 @@ def _before_balancing(data: Dataset, policy: Policy) -> Array:
     return np.abs(weight) if policy == "abs" else np.maximum(weight, 0)
 
 
-def check_class_sums(data: Dataset, fold: Array, k: int, what: str = "fold {}") -> None:
-    """Efficiencies need each class to have a positive weight, overall and in every fold."""
-    sums, sizes = (data.task.totals(fold, k, data.y, w) for w in (data.weight, np.abs(data.weight)))
-    for label, name in data.task.names.items():
-        _require_positive(sums[:, label].sum(), sizes[:, label].sum(), name, "the whole dataset")
-        for i in range(k):
-            _require_positive(sums[i, label], sizes[i, label], name, what.format(i))
+def check_class_sums(data: Dataset, fold: Array, k: int) -> None:
+    """Efficiencies need each class to have a positive weight, in every category and fold."""
+    names = [f" of the category {name!r}" for name in data.categories] or [""]
+    part = fold if data.category is None else data.category.astype(np.intp) * k + fold
+    sums, sizes = (
+        data.task.totals(part, len(names) * k, data.labels, weight).reshape(len(names), k, -1)
+        for weight in (data.weight, np.abs(data.weight))
+    )
+    for of, total, size in zip(names, sums, sizes, strict=True):
+        for label, name in data.task.names.items():
+            if of and not size[:, label].all():
+                raise RootCVError(
+                    f"Fold {size[:, label].argmin()}{of} has no {name} events: the category is too "
+                    f"small for {k} folds. Merge it with another, or use fewer folds."
+                )
+            whole = total[:, label].sum(), size[:, label].sum()
+            _require_positive(*whole, name, f"all events{of}" if of else "the whole dataset")
+            for i in range(k):
+                _require_positive(total[i, label], size[i, label], name, f"fold {i}{of}")
 
 
 def _require_positive(total: float, size: float, name: str, where: str) -> None:
@@ -63,12 +75,26 @@ def _require_positive(total: float, size: float, name: str, where: str) -> None:
 def training_weights(data: Dataset, training: Array, policy: Policy, where: str) -> Array:
     """One weight per event: zero outside the mask `training`, classes balanced, mean 1."""
     weight = np.where(training, _before_balancing(data, policy), 0.0)
-    half = np.count_nonzero(weight) / 2
-    factors = np.empty(2)
+    labels, factors = data.labels, np.empty(len(data.task.names))
+    share = np.count_nonzero(weight) / len(factors)
     for label, name in data.task.names.items():
-        of_class = weight[training & (data.y == label)]
+        of_class = weight[training & (labels == label)]
         total = of_class.sum()
         _require_positive(total, np.abs(of_class).sum(), name, f"the training events of {where}")
-        factors[label] = half / total
-    weight *= factors[data.y]
+        factors[label] = share / total
+    weight *= factors[labels]
     return weight
+
+
+def of_category(data: Dataset, weight: Array, category: int) -> Array:
+    """Training weights within one category, if there are any.
+
+    The classes are not balanced again, so its score keeps their overall proportions.
+    """
+    return weight if data.category is None else restricted(weight, data.category == category)
+
+
+def restricted(weight: Array, kept: Array) -> Array:
+    """Zero outside the mask `kept`, and scaled to a mean of 1 again."""
+    weight = weight * kept
+    return weight * (np.count_nonzero(weight) / weight.sum())

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rootcv import Dataset, RootCVError
-from rootcv.data.events import event_groups
+from rootcv.data.grouping import joined, numbered, same_origin
 
 X = np.arange(8, dtype=np.float32).reshape(4, 2)
 Y = [0, 1, 1, 0]
@@ -89,7 +89,7 @@ def test_groups_match_brute_force(rows):
     linked = (ids[:, None] == ids) | ((file[:, None] == file) & (entry[:, None] == entry))
     for _ in rows:
         linked = linked @ linked
-    groups = event_groups(ids, file, entry)
+    groups = joined(numbered(ids), same_origin(file, entry))
     if linked.sum() == len(rows):
         assert groups is None
     else:
