@@ -27,6 +27,7 @@ def write_gui_histograms(file: Any, cv: CVResult) -> None:
     names = branch_names(cv)
     score = names["score"]
     edges = bin_edges([cv.scores], _BINS, tail=0).edges
+    edges += 1e-6 * (edges - edges[0])  # or ROOT rounds the highest score into the overflow
     method = _score_histograms(cv, edges) | _curves(cv, (edges[0], edges[-1]))
     objects = {f"Method_{score}/{score}/MVA_{score}_{key}": one for key, one in method.items()}
     objects |= _variable_histograms(cv.data, names["variables"])
