@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from dataclasses import replace
 
-from ..core.errors import RootCVError, suggest
+from ..core.errors import suggest
 from .functions import FUNCTIONS
 from .nodes import MAX_DEPTH, Fault, Node, too_deep
 from .parser import parse
@@ -15,6 +15,7 @@ from .terms import (
     Scope,
     Term,
     has_one_off_alt,
+    is_an_array,
     literal,
     loop_drivers,
     make_term,
@@ -32,14 +33,13 @@ def bind(text: str, scope: Scope) -> Formula:
     """Check `text` against the names of `scope`, reading no entries."""
     binder = _Binder(scope)
     term = binder.text(text)
-    if term.rank:
-        name = loop_drivers(term, 1)[0].value
-        name = name if re.fullmatch(r"[\w.]+", name) else f"`{name}`"
-        raise RootCVError(
-            f"{text!r} in {scope} is an array, not one number per event. Take one element, as in "
-            f"{name}[0], or reduce it, as in Sum$({text.strip()}) or Max$({text.strip()})."
-        )
-    return Formula(text, term, frozenset(binder.branches), binder.aliases, tuple(binder.cautions))
+    levels = range(1, term.rank + 1)
+    lengths = tuple(length for level in levels for length in loop_drivers(term, level))
+    for length in lengths:
+        if (fixed := scope.shape(length.value)[len(length.args)]) not in (None, 1):
+            raise is_an_array(text, scope, length.value, f"has {fixed} elements")
+    branches, cautions = frozenset(binder.branches), tuple(binder.cautions)
+    return Formula(text, term, branches, binder.aliases, cautions, lengths)
 
 
 class _Binder:
@@ -113,7 +113,7 @@ class _Binder:
         else:
             known = [*self.scope.names, *self.scope.aliases, *["Entry$"] * ("ntry" in name)]
             advice = self.scope.advice(name) or suggest(name, known)
-        raise Fault(f"{self.scope} has no branch {name!r}. {advice}", node.at)
+        raise Fault(f"{self.scope} has no branch {name!r}. {advice}", node.at, unknown=name)
 
     def _text_test(self, op: str, name: Node, text: Node) -> Term:
         outer, self._wants_text = self._wants_text, True
@@ -128,9 +128,9 @@ class _Binder:
         wanted = self._wants_text and self.scope.holds_text(name)
         if not wanted and (objection := self.scope.objection(name)):
             raise Fault(f"{name!r} in {self.scope} {objection}.", node.at)
-        spare = self.scope.dimensions(name) - len(node.args)
+        spare = len(self.scope.shape(name)) - len(node.args)
         if spare < 0:
-            fault = "has too many indices" if self.scope.dimensions(name) else "is not an array"
+            fault = "has too many indices" if self.scope.shape(name) else "is not an array"
             raise Fault(f"{name!r} in {self.scope} {fault}.", node.at)
         self.branches.add(name)
         indices, level = [], 0
@@ -200,9 +200,8 @@ class _Binder:
         if name in scope.aliases or (scope.has(name) and not scope.objection(name)):
             return None
         members = (other for other in scope.names if other.startswith(f"{name}."))
-        return min(
-            (m for m in members if not scope.objection(m)), key=scope.dimensions, default=None
-        )
+        numbers = (member for member in members if not scope.objection(member))
+        return min(numbers, key=lambda member: len(scope.shape(member)), default=None)
 
     def _call(self, node: Node) -> Term:
         name = node.value

@@ -1,5 +1,6 @@
 """Arrays as flat buffers, and the loops that run over their elements all at once."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,6 +9,32 @@ import awkward as ak
 import numpy as np
 
 from ..core.arrays import Array
+
+_CONTAINERS = (ak.types.ListType, ak.types.RegularType, ak.types.OptionType)
+
+
+def _levels(array: Any) -> list[Any]:
+    """The type of an entry, then that of its elements, and so on down to a number or string."""
+    kinds = [array.type.content]
+    while isinstance(kinds[-1], _CONTAINERS) and not kinds[-1].parameter("__array__"):
+        kinds.append(kinds[-1].content)
+    return kinds
+
+
+def element_type(array: Any) -> str:
+    """What an awkward array holds inside any lists: "float32", "string" and so on."""
+    kind = _levels(array)[-1]
+    return kind.parameter("__array__") or getattr(kind, "primitive", None) or str(kind)
+
+
+def is_number(element: str) -> bool:
+    return re.fullmatch(r"bool|(u?int|float)\d+", element) is not None
+
+
+def fixed_lengths(array: Any) -> tuple[int | None, ...]:
+    """The length of each dimension of an entry; None where it varies."""
+    lists = (kind for kind in _levels(array)[:-1] if not isinstance(kind, ak.types.OptionType))
+    return tuple(getattr(kind, "size", None) for kind in lists)
 
 
 @dataclass(frozen=True)

@@ -33,11 +33,17 @@ class Node:
         return self
 
 
+class FormulaError(RootCVError):
+    """A formula that cannot be bound."""
+
+    unknown = ""  # the name that was not found, if that is the cause
+
+
 class Fault(Exception):
     """What is wrong at one position. Whoever holds the text turns it into an error."""
 
-    def __init__(self, cause: str, at: int) -> None:
-        self.cause, self.at = cause, at
+    def __init__(self, cause: str, at: int, unknown: str = "") -> None:
+        self.cause, self.at, self.unknown = cause, at, unknown
 
     def within(self, text: str, title: str = "") -> RootCVError:
         start, stop = max(self.at - _CONTEXT, 0), self.at + _CONTEXT
@@ -45,7 +51,9 @@ class Fault(Exception):
         before = title + "..." * (start > 0)
         pointer = " " * (len(before) + self.at - start) + "^"
         after = "..." * (stop < len(text))
-        return RootCVError(f"{self.cause}\n    {before}{line}{after}\n    {pointer}")
+        error = FormulaError(f"{self.cause}\n    {before}{line}{after}\n    {pointer}")
+        error.unknown = self.unknown
+        return error
 
 
 def too_deep(at: int) -> Fault:
@@ -54,7 +62,7 @@ def too_deep(at: int) -> Fault:
 
 def split_label(text: str) -> tuple[str, str]:
     """The name and the formula of "name := formula". Without a name, the formula is both."""
-    labelled = re.fullmatch(r"([^`]*?):=(.*)", text, re.DOTALL)
+    labelled = re.fullmatch(r"([^`\"]*?):\s*=(.*)", text, re.DOTALL)
     if not labelled:
         return text, text
     name, formula = labelled[1].strip(), labelled[2].strip()

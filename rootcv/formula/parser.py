@@ -21,7 +21,7 @@ _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi",
 _ADVICE = {
     r"=[<>]": "Write <= or >=.",
     r"=": "Write == to compare.",
-    r":=": "Only variables and spectators take a name with :=.",
+    r":\s*=": "Only variables and spectators take a name with :=.",
     r"and\b": "Write && for 'and'.",
     r"or\b": "Write || for 'or'.",
     r"['‘’]": "A string takes double quotes, and the formula itself none.",

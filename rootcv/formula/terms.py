@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from ..core.errors import RootCVError
 from .nodes import MAX_DEPTH, MAX_LENGTH, Fault, Node, too_deep
 
 REDUCTIONS = {"Sum$": 1, "Length$": 1, "Max$": 1, "Min$": 1, "MaxIf$": 2, "MinIf$": 2}
@@ -33,8 +34,8 @@ class Scope(Protocol):
 
     def holds_text(self, name: str) -> bool: ...
 
-    def dimensions(self, name: str) -> int:
-        """How many indices it takes to reach one number or string."""
+    def shape(self, name: str) -> tuple[int | None, ...]:
+        """The length, if it is fixed, for each index on the way to one number or string."""
 
     def advice(self, name: str) -> str:
         """What to do about an unknown name, if there is more to say than its near misses."""
@@ -66,11 +67,23 @@ class Formula:
     branches: frozenset[str]
     aliases: Mapping[str, str]  # those that it uses
     cautions: tuple[str, ...]  # where ROOT's value is unlikely to be the one that was meant
+    lengths: tuple[Term, ...]  # of the arrays that stand for a number, and must have one element
 
     @property
     def bare_branch(self) -> str | None:
         """The branch, if the formula is nothing more."""
-        return self.term.value if self.term.op == "branch" and not self.term.args else None
+        whole = all(index.op == "each" for index in self.term.args)
+        return self.term.value if self.term.op == "branch" and whole else None
+
+
+def is_an_array(text: str, where: object, name: str, how: str) -> RootCVError:
+    """The error for a formula that gives other than one number per event."""
+    name = name if re.fullmatch(r"[\w.]+", name) else f"`{name}`"
+    return RootCVError(
+        f"{text!r} in {where} is an array, not one number per event: {name} {how}. Take one "
+        f"element, as in {name}[0], or reduce it, as in Sum$({text.strip()}) or "
+        f"Max$({text.strip()})."
+    )
 
 
 def loop_drivers(term: Term, level: int) -> list[Term]:

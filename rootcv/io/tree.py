@@ -16,6 +16,7 @@ from ..core.errors import RootCVError, RootCVWarning, suggest
 from ..data.events import is_event_number
 from ..data.provenance import Recipe, Source
 from ..formula.binding import bind
+from ..formula.loops import fixed_lengths
 from ..formula.terms import Formula
 from .branches import Branch, Catalogue, Leaf
 from .files import find_tree, open_file, trees_in
@@ -114,8 +115,8 @@ class Tree:
     def holds_text(self, name: str) -> bool:
         return [leaf.element for leaf in self._find(name)] == ["string"]
 
-    def dimensions(self, name: str) -> int:
-        return self.empty(name).ndim - 1
+    def shape(self, name: str) -> tuple[int | None, ...]:
+        return fixed_lengths(self.empty(name))
 
     def advice(self, name: str) -> str:
         if name not in self._varying:
@@ -155,7 +156,7 @@ class Tree:
         """The branches that are named as event numbers usually are, each in one spelling."""
         found: dict[Leaf, str] = {}
         for name in filter(is_event_number, [*self.branches, *self.names]):
-            if not self.objection(name) and not self.dimensions(name):
+            if not self.objection(name) and not self.shape(name):
                 found.setdefault(self.leaf(name), name)
         return list(found.values())
 
