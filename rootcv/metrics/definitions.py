@@ -4,6 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
+from ..core.arrays import Array
 from . import influence, inputs
 from .influence import Draws, Response
 from .ranking import Ranking
@@ -34,6 +37,15 @@ class Definition:
     response: Callable[[Draws], Response]
     objection: Callable[[FoldSize, float], str] = lambda size, pooled: ""
     bias: Callable[[FoldSize, float], float] = lambda size, pooled: 0.0
+
+    def measure(
+        self, y: Array, scores: Array, weight: Array, groups: Array | None
+    ) -> tuple[float, Array]:
+        """The value, and each row's influence on it."""
+        ranking, found = Ranking(y, scores, weight), np.zeros(len(y))
+        draws = Draws(ranking, groups)
+        found[ranking.order] = draws.influence(self.response(draws))
+        return self.value(ranking), found
 
 
 def standard(threshold: float) -> dict[str, Definition]:

@@ -165,7 +165,7 @@ def separation_response(ranking: Ranking) -> Response:
 def efficiency_response(draws: Draws, background: float) -> Response:
     """Signal counts if it passes the cut; background that passes moves the cut."""
     ranking = draws.ranking
-    low, high = _window(background, draws.effective_background)
+    low, high = slope_window(background, draws.effective_background)
     slope = (ranking.signal_efficiency(high) - ranking.signal_efficiency(low)) / (high - low)
     passing = _passing(ranking.background, background, inclusive=True)
     return passing, -slope * passing
@@ -174,13 +174,13 @@ def efficiency_response(draws: Draws, background: float) -> Response:
 def rejection_response(draws: Draws, signal: float) -> Response:
     """Background counts if it passes the cut; signal that passes moves the cut."""
     ranking = draws.ranking
-    low, high = _window(signal, draws.effective_signal)
+    low, high = slope_window(signal, draws.effective_signal)
     rise = ranking.background_efficiency(high) - ranking.background_efficiency(low)
     passing = _passing(ranking.signal, signal, inclusive=False)
     return rise / (high - low) * passing, -passing
 
 
-def _window(efficiency: float, events: float) -> tuple[float, float]:
+def slope_window(efficiency: float, events: float) -> tuple[float, float]:
     """Where to measure the curve's slope: two binomial errors either side, at least one event."""
     reach = max(2 * math.sqrt(efficiency * (1 - efficiency) / events), 1 / events)
     return max(efficiency - reach, 0.0), min(efficiency + reach, 1.0)

@@ -1,135 +1,51 @@
-"""Figures of merit, by TMVA's names or ours."""
+"""Figures of merit by TMVA's names or ours, or from a user's function."""
 
+import contextlib
 import inspect
-import math
 import re
-from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
+from ..core.errors import RootCVError, real_number, suggest
+from ..data.task import BINARY, Task
+from .discovery import FORMULAS, Counting
+from .figures import (
+    BackgroundEfficiency,
+    BestCut,
+    Custom,
+    FigureOfMerit,
+    SignalEfficiency,
+    Standard,
+    least_background,
+)
+from .tasks import MAIN_METRIC
+from .yields import Scored
 
-from ..core.arrays import Array
-from ..core.errors import RootCVError, suggest
-from . import Ranking, discovery
-from .counting import Rows
-from .paired import definition_of, direction
-from .scan import Scan
-
-
-class Scored(NamedTuple):
-    """Validation events with their scores."""
-
-    y: Array
-    score: Array
-    weight: Array
-    threshold: float
-    scale: float  # all events over these events, which turns weights into yields
-    groups: Array | None = None
-
-
-@dataclass(frozen=True)
-class FigureOfMerit(ABC):
-    name: str
-
-    @property
-    def sign(self) -> int:
-        """−1 if lower is better."""
-        return 1
-
-    @abstractmethod
-    def _value(self, events: Scored, ranking: Ranking) -> float: ...
-
-    def evaluate(self, events: Scored) -> tuple[float, float]:
-        """The value that a search follows, and the ROC integral, which breaks its ties."""
-        ranking = Ranking(events.y, events.score, events.weight)
-        return self._value(events, ranking), ranking.roc_integral()
-
-
-@dataclass(frozen=True)
-class Standard(FigureOfMerit):
-    """One of a result's `metrics`."""
-
-    key: str
-
-    @property
-    def sign(self) -> int:
-        return direction(self.key)
-
-    def _value(self, events: Scored, ranking: Ranking) -> float:
-        return definition_of(self.key, events.threshold).value(ranking)
-
-
-@dataclass(frozen=True)
-class SignalEfficiency(FigureOfMerit):
-    background: float
-
-    def _value(self, events: Scored, ranking: Ranking) -> float:
-        least = least_background(events.y, events.weight, events.groups)
-        return ranking.signal_efficiency(max(self.background, least))
-
-
-@dataclass(frozen=True)
-class BackgroundEfficiency(FigureOfMerit):
-    signal: float
-    as_rejection: bool
-
-    @property
-    def sign(self) -> int:
-        return 1 if self.as_rejection else -1
-
-    def from_efficiency(self, efficiency: Any) -> Any:
-        return 1 - efficiency if self.as_rejection else efficiency
-
-    def _value(self, events: Scored, ranking: Ranking) -> float:
-        least = least_background(events.y, events.weight, events.groups)
-        return self.from_efficiency(max(ranking.background_efficiency(self.signal), least))
-
-
-@dataclass(frozen=True)
-class BestCut(FigureOfMerit):
-    formula: discovery.Formula
-
-    def _value(self, events: Scored, ranking: Ranking) -> float:
-        scan = Scan(ranking, events.groups, events.scale)
-        return float(np.nanmax(scan.significance(self.formula, scan.yields())))
-
-
-@dataclass(frozen=True)
-class Custom(FigureOfMerit):
-    function: Callable[[Array, Array, Array], float]
-
-    def __call__(self, y: Array, score: Array, weight: Array) -> float:
-        """NaN unless the function gives a finite number. It may change its arguments."""
-        found = self.function(y.copy(), score.copy(), weight.copy())
-        try:
-            value = float(found)
-        except (TypeError, ValueError):
-            raise RootCVError(
-                f"The figure of merit {self.name} must return one number, "
-                f"not {type(found).__name__}."
-            ) from None
-        return value if math.isfinite(value) else math.nan
-
-    def _value(self, events: Scored, ranking: Ranking) -> float:
-        return self(events.y, events.score, events.weight)
-
-
-def least_background(y: Array, weight: Array, groups: Array | None) -> float:
-    """The background efficiency below which too few events pass for a search to follow."""
-    return min(discovery.MIN_BACKGROUND / Rows(weight, groups)[y == 0].effective(), 0.5)
-
-
-_PLAIN = [
-    Standard("ROCIntegral", "roc_integral"),
-    Standard("Separation", "separation"),
-    Standard("Significance", "significance"),
-    Standard("ErrorRate", "error_rate"),
-    BestCut("SOverSqrtSPlusB", discovery.s_over_sqrt_s_plus_b),
-    BestCut("Asimov", discovery.asimov),
+__all__ = [
+    "BackgroundEfficiency",
+    "BestCut",
+    "Custom",
+    "FigureOfMerit",
+    "Scored",
+    "SignalEfficiency",
+    "Standard",
+    "least_background",
+    "resolve_cut",
+    "resolve_fom",
 ]
+
+_KEYS = {
+    "binary": {
+        "ROCIntegral": "roc_integral",
+        "Separation": "separation",
+        "Significance": "significance",
+        "ErrorRate": "error_rate",
+    },
+    "multiclass": {"LogLoss": "log_loss", "Accuracy": "accuracy", "ROCIntegral": "roc_integral"},
+    "regression": {"RMSE": "rmse", "MAE": "mae", "Resolution": "resolution"},
+}
 _AT_A_POINT: dict[str, Callable[[str, float], FigureOfMerit]] = {
     "SigEffAtBkgEff": SignalEfficiency,
     "BkgRejAtSigEff": partial(BackgroundEfficiency, as_rejection=True),
@@ -140,19 +56,90 @@ _SYNONYMS = {
     "rocauc": "rocintegral",
     "s/sqrt(s+b)": "soversqrtsplusb",
     "s/√(s+b)": "soversqrtsplusb",
+    "s/sqrt(b)": "soversqrtb",
+    "s/√b": "soversqrtb",
     "asimovsignificance": "asimov",
 }
 _PERCENT = {"eff": "sigeffatbkgeff", "rej": "bkgrejatsigeff"}
+_OF_COUNTS = [*FORMULAS, "Punzi"]
 
 
-def resolve_fom(fom: Any) -> FigureOfMerit:
-    if callable(fom):
-        return _custom(fom)
+def resolve_fom(fom: Any, task: Task = BINARY, **options: Any) -> FigureOfMerit:
+    """By TMVA's name or ours, or a function. None is the task's main metric.
+
+    The `options` are those of `resolve_cut`, and only a figure of S and B takes them.
+    """
+    fom = MAIN_METRIC[task.kind] if fom is None else fom
+    if task.kind == "binary" and (_takes_counts(fom) if callable(fom) else _counting(fom)):
+        return resolve_cut(fom, **options)
+    merit = _custom(fom, task) if callable(fom) else _named(fom, task)
+    for option, value in options.items():
+        if value is not None and (option, value) != ("background_uncertainty", 0):
+            raise RootCVError(
+                f"{option} is for a figure of merit that counts signal and background, such as "
+                f"fom='Asimov'. It would not change {merit.name}."
+            )
+    return merit
+
+
+def resolve_cut(
+    fom: Any,
+    *,
+    background_uncertainty: float = 0.0,
+    signal_yield: float | None = None,
+    background_yield: float | None = None,
+    window: str | None = None,
+) -> BestCut:
+    """A figure of S and B, by name or as a function of the two."""
+    counting = Counting(_name(fom), fom) if callable(fom) else _counting(fom)
+    if counting is None:
+        raise RootCVError(
+            f"A cut is chosen by a figure of S and B, not by {fom!r}. {suggest(fom, _OF_COUNTS)}"
+        )
+    if callable(fom) and (fault := _cannot_take(fom, 2)):
+        raise RootCVError(f"The figure of merit {counting.name} must take (S, B): {fault}.")
+    uncertainty = real_number("background_uncertainty", background_uncertainty, at_least=0)
+    if uncertainty > 1:
+        raise RootCVError(
+            f"background_uncertainty is relative and at most 1 (10% is 0.1), not {uncertainty:g}."
+        )
+    if uncertainty and callable(fom):
+        raise RootCVError(
+            f"background_uncertainty cannot enter the function {counting.name}. Write it into "
+            "the function, as in lambda S, B: S / np.sqrt(B + (0.1 * B) ** 2)."
+        )
+    if not (window is None or (isinstance(window, str) and window.strip())):
+        raise RootCVError(f'window must be a cut such as "abs(m - 125) < 10", not {window!r}.')
+    yields = {"signal_yield": signal_yield, "background_yield": background_yield}
+    given: dict[str, Any] = {
+        name: real_number(name, value, above=0)
+        for name, value in yields.items()
+        if value is not None
+    }
+    counting = replace(counting, background_uncertainty=uncertainty, window=window, **given)
+    return BestCut(counting.name, counting)
+
+
+def _key(fom: Any) -> str:
     key = re.sub(r"[\s_]", "", str(fom)).lower()
-    key = _SYNONYMS.get(key, key)
-    for known in _PLAIN:
-        if key == known.name.lower():
-            return known
+    return _SYNONYMS.get(key, key)
+
+
+def _counting(fom: Any) -> Counting | None:
+    if punzi := re.fullmatch(r"punzi([1-9](\.\d+)?)?", _key(fom)):
+        return Counting(f"Punzi{punzi[1] or ''}", sigmas=float(punzi[1] or 3))
+    return next((Counting(name) for name in FORMULAS if name.lower() == _key(fom)), None)
+
+
+def _named(fom: Any, task: Task) -> FigureOfMerit:
+    key, names = _key(fom), list(_KEYS[task.kind])
+    for name, metric in _KEYS[task.kind].items():
+        if key == name.lower():
+            return Standard(name, metric, task=task)
+    if task.kind != "binary":
+        raise RootCVError(
+            f"{fom!r} is no figure of merit for a {task.kind} task. {suggest(fom, names)}"
+        )
     if ours := re.fullmatch(r"(eff|rej)(\d\d)", key):
         key = f"{_PERCENT[ours[1]]}0.{ours[2]}"
     for stem, kind in _AT_A_POINT.items():
@@ -160,19 +147,44 @@ def resolve_fom(fom: Any) -> FigureOfMerit:
         if found := re.fullmatch(stem.lower() + r"0\.?(\d*[1-9]\d*)", key):
             point = float(f"0.{found[1]}")
             return kind(f"{stem}{point:g}", point)
-    names = [known.name for known in _PLAIN] + [f"{stem}0.1" for stem in _AT_A_POINT]
+    names += [*_OF_COUNTS, *(f"{stem}0.1" for stem in _AT_A_POINT)]
     raise RootCVError(f"Unknown figure of merit {fom!r}. {suggest(fom, names)}")
 
 
-def _custom(function: Callable[..., float]) -> Custom:
-    name = getattr(function, "__name__", type(function).__name__)
+def _name(function: Callable[..., Any]) -> str:
+    return getattr(function, "__name__", type(function).__name__)
+
+
+def _cannot_take(function: Callable[..., Any], count: int) -> str:
+    """Why it cannot be called with so many arguments; empty if it can."""
     try:
-        inspect.signature(function).bind("y", "score", "weight")
+        inspect.signature(function).bind(*range(count))
     except TypeError as error:
-        raise RootCVError(
-            f"The figure of merit {name} must take (y, score, weight) by position: {error}. "
-            "Wrap it, as in lambda y, score, weight: f(y, score, sample_weight=weight)."
-        ) from None
+        return str(error)
     except ValueError:
         pass  # compiled functions have no signature
-    return Custom(name, function)
+    return ""
+
+
+def _takes_counts(function: Callable[..., Any]) -> bool:
+    """Whether it is a function of (S, B) and not of (y, score, weight)."""
+    if _cannot_take(function, 2):
+        return False
+    if _cannot_take(function, 3):
+        # One of scikit-learn's, which would ignore the weights, starts with y_true.
+        return not re.match(r"y(_|$)|label", next(iter(inspect.signature(function).parameters)))
+    with contextlib.suppress(ValueError):
+        names = " ".join(inspect.signature(function).parameters).lower()
+        return bool(re.match(r"(n_?)?s\w* (n_?)?b", names))
+    return False
+
+
+def _custom(function: Callable[..., float], task: Task) -> Custom:
+    if fault := _cannot_take(function, 3):
+        counts = ", or (S, B)" if task.kind == "binary" else ""
+        raise RootCVError(
+            f"The figure of merit {_name(function)} must take (y, score, weight) by position"
+            f"{counts}: {fault}. "
+            "Wrap it, as in lambda y, score, weight: f(y, score, sample_weight=weight)."
+        )
+    return Custom(_name(function), function, task=task)

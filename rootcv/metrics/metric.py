@@ -16,8 +16,7 @@ class Metric:
     per_fold
         The value in each fold.
     mean
-        The mean over folds. If they are too small for this metric, the value on all their events,
-        which is `pooled` unless their scores first had to be put on one scale.
+        The mean over folds. If they are too small for this metric, `pooled`.
     std
         The spread over folds (divided by k − 1).
     error
@@ -54,4 +53,11 @@ class Metric:
         )
 
     def __str__(self) -> str:
-        return f"{self.mean:.4f} ± {self.error:.4f}" + (" (pooled)" if self.uses_pooled else "")
+        size = max(abs(self.mean), self.error)
+        text = f"{value_text(self.mean, size)} ± {value_text(self.error, size)}"
+        return text + " (pooled)" * self.uses_pooled
+
+
+def value_text(value: float, size: float, sign: str = "") -> str:
+    """Four decimals, unless numbers of this `size` would vanish, as a target's units can."""
+    return f"{value:{sign}.3g}" if 0 < abs(size) < 1e-3 else f"{value:{sign}.4f}"

@@ -8,16 +8,18 @@ import numpy as np
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 from ..core.arrays import Array
-from ..core.errors import RootCVError, suggest
+from ..core.errors import RootCVError
 from ..data.dataset import Dataset
 from ..data.folds import fold_rows
-from . import Metric, Ranking, standard_error
-from .definitions import Definition, standard
-from .influence import Draws
+from .counting import Rows
+from .definitions import Definition
+from .influence import standard_error
+from .losses import Loss
+from .metric import Metric, value_text
 from .p_values import LEVEL
-from .scales import for_pooling
+from .tasks import definition_of as definition_of
 
-# A smaller difference is rounding in the sums of weights.
+# A smaller relative difference is rounding in the sums of weights.
 _ROUNDING = 1e-12
 
 
@@ -43,10 +45,13 @@ class Difference:
     interval: tuple[float, float]
 
     @classmethod
-    def of(cls, value: float, event_error: float, per_fold: Array) -> "Difference":
-        """`per_fold` holds the difference in each fold."""
+    def of(
+        cls, value: float, event_error: float, per_fold: Array, unit: float = 1.0
+    ) -> "Difference":
+        """`per_fold` holds the difference in each fold, and `unit` is the metric's size."""
+        rounding = _ROUNDING * (unit or 1)
         fold_error, freedom = float(corrected_error(per_fold)), len(per_fold) - 1
-        size = 0.0 if abs(value) <= _ROUNDING else abs(value)
+        size = 0.0 if abs(value) <= rounding else abs(value)
         reach = max(
             float(ndtri(1 - LEVEL / 2)) * event_error,
             float(stdtrit(freedom, 1 - LEVEL / 2)) * fold_error,
@@ -54,9 +59,9 @@ class Difference:
         return cls(
             value,
             event_error,
-            2 * float(ndtr(-size / max(event_error, _ROUNDING))),
+            2 * float(ndtr(-size / max(event_error, rounding))),
             fold_error,
-            2 * float(stdtr(freedom, -size / max(fold_error, _ROUNDING))),
+            2 * float(stdtr(freedom, -size / max(fold_error, rounding))),
             (value - reach, value + reach),
         )
 
@@ -65,8 +70,13 @@ class Difference:
         return max(self.event_p_value, self.fold_p_value)
 
     def __str__(self) -> str:
-        low, high = self.interval
-        return f"{self.value:+.4f} (95% interval {low:+.4f} to {high:+.4f})"
+        return "{} (95% interval {})".format(*self.texts())
+
+    def texts(self) -> tuple[str, str]:
+        """The value and the interval."""
+        size = max(map(abs, self.interval))
+        value, low, high = (value_text(one, size, "+") for one in (self.value, *self.interval))
+        return value, f"{low} to {high}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,26 +89,24 @@ class Measured:
 
     def minus(self, other: "Measured", groups: Array | None) -> Difference:
         event_error = standard_error(self.influence - other.influence, groups)
-        return Difference.of(self.value - other.value, event_error, self.per_fold - other.per_fold)
+        per_fold = self.per_fold - other.per_fold
+        return Difference.of(self.value - other.value, event_error, per_fold, abs(self.value))
 
 
 def measured_alike(
-    data: Dataset, fold: Array, sides: Sequence[tuple[Metric, Definition, Array]]
+    data: Dataset, fold: Array, sides: Sequence[tuple[Metric, Definition | Loss, Array]]
 ) -> list[Measured]:
     """Each (metric, its definition, scores) as the mean over folds, or all pooled if one is."""
     pooled = any(metric.uses_pooled for metric, _, _ in sides)
     parts = [np.arange(len(data))] if pooled else fold_rows(fold)
     found = []
     for metric, how, scores in sides:
-        if pooled:
-            scores = for_pooling(data.y, scores, data.weight, fold, data.groups)
         influence = np.zeros(len(data))
         for rows in parts:
-            ranking = Ranking(data.y[rows], scores[rows], data.weight[rows])
-            draws = Draws(ranking, None if data.groups is None else data.groups[rows])
-            influence[rows[ranking.order]] = draws.influence(how.response(draws)) / len(parts)
-        value = how.value(ranking) if pooled else metric.mean
-        found.append(Measured(value, metric.per_fold, influence))
+            part = Rows.of(data, rows)
+            influence[rows] = how.measure(data.y[rows], scores[rows], part.weight, part.groups)[1]
+        value = metric.pooled if pooled else metric.mean
+        found.append(Measured(value, metric.per_fold, influence / len(parts)))
     return found
 
 
@@ -111,17 +119,13 @@ def corrected_error(per_fold: Array) -> Array:
     return per_fold.std(axis=0, ddof=1) * math.sqrt(1 / k + 1 / (k - 1))
 
 
-def definition_of(metric: str, threshold: float = 0.0) -> Definition:
-    known = standard(threshold)
-    if metric not in list(known):
-        raise RootCVError(f"Unknown metric {metric!r}. {suggest(metric, known)}")
-    return known[metric]
-
-
 def direction(metric: str) -> int:
     """1 if more is better, else −1."""
-    return -1 if metric == "error_rate" else 1
+    if metric == "bias":
+        raise RootCVError("A bias is best at 0, so it cannot rank. Use rmse, mae or resolution.")
+    return -1 if metric in ("error_rate", "log_loss", "rmse", "mae", "resolution") else 1
 
 
 def metric_label(metric: str) -> str:
-    return "ROC integral" if metric == "roc_integral" else metric
+    labels = {"roc_integral": "ROC integral", "log_loss": "log loss", "rmse": "RMSE", "mae": "MAE"}
+    return labels.get(metric, metric)

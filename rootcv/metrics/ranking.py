@@ -11,7 +11,7 @@ from ..core.errors import RootCVError
 from . import density, inputs
 
 # Rounding must not decide whether 10 of 1000 equal weights have reached 1%.
-_SLACK = 1e-9
+SLACK = 1e-9
 
 
 def dot(left: Array, right: Array) -> float:
@@ -277,7 +277,7 @@ def crossings(
     along: Array, target: float, *, inclusive: bool
 ) -> tuple[Array, list[tuple[int, float]]]:
     """Which points of a curve lie before `target`, and each segment that crosses it and where."""
-    before = along <= target * (1 + _SLACK) if inclusive else along < target * (1 - _SLACK)
+    before = along <= target * (1 + SLACK) if inclusive else along < target * (1 - SLACK)
     found = []
     for segment in (before[1:] != before[:-1]).nonzero()[0].tolist():
         start, end = along[segment : segment + 2].tolist()

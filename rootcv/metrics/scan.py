@@ -1,6 +1,7 @@
 """The significance at every cut on the score, for the cut scan and for the tuner."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -8,8 +9,10 @@ from ..core.arrays import Array
 from ..data.dataset import Dataset
 from . import Ranking
 from .counting import Rows, effective
-from .discovery import MIN_BACKGROUND, Formula
+from .discovery import MIN_BACKGROUND
 from .scales import uneven_shares
+
+Formula = Callable[[Array, Array], Array]
 
 
 class Scan:

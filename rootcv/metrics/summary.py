@@ -14,10 +14,9 @@ from .definitions import Definition, FoldSize
 from .influence import Draws
 from .metric import Metric
 from .ranking import Ranking
-from .scales import for_pooling
 
 # With fewer effective events of a class, a fold cannot estimate its own variance.
-_FEWEST_FOR_VARIANCE = 5
+FEWEST_FOR_VARIANCE = 5
 
 
 def measure(
@@ -161,7 +160,7 @@ class _FoldedEvents:
         last = int(folds.max(initial=0))
         if not 0 < last < count:
             raise RootCVError(f"fold must number two or more folds from 0, but ends at {last}.")
-        self.fold, self.rows = folds, fold_rows(folds)
+        self.rows = fold_rows(folds)
 
     def rankings(self) -> Iterator[tuple[Ranking, Array | None]]:
         """Each fold's ranking and groups, one at a time to save memory."""
@@ -175,13 +174,6 @@ class _FoldedEvents:
 
     def pooled(self) -> Draws:
         return Draws(Ranking(self.is_signal, self.score, self.weight), self.groups)
-
-    def aligned(self) -> Draws | None:
-        """All events on one scale, if the folds' scales differ."""
-        score = for_pooling(self.is_signal, self.score, self.weight, self.fold, self.groups)
-        if score is self.score:
-            return None
-        return Draws(Ranking(self.is_signal, score, self.weight), self.groups)
 
 
 def _summarise(
@@ -201,22 +193,19 @@ def _summarise(
     objections = {name: metric.objection(size, pooled[name]) for name, metric in metrics.items()}
 
     # Training sets overlap, so that only the whole sample counts each event once.
-    by_fold = not training and min(size.signal, size.background) >= _FEWEST_FOR_VARIANCE
+    by_fold = not training and min(size.signal, size.background) >= FEWEST_FOR_VARIANCE
     variances = _fold_variances(
         {name: metrics[name] for name in metrics if by_fold and not objections[name]}, events
     )
 
-    aligned = events.aligned() if any(objections.values()) else None
     summary = {}
     for name, metric in metrics.items():
         values = np.array([measured[name] for measured in per_fold], np.float64)
         mean, std, note = float(values.mean()), float(values.std(ddof=1)), ""
-        draws = aligned if aligned and objections[name] else whole
-        variance = variances[name] if name in variances else draws.variance(metric.response(draws))
+        variance = variances[name] if name in variances else whole.variance(metric.response(whole))
         bias = metric.bias(size, pooled[name])
         if objections[name]:
-            mean, note = metric.value(draws.ranking), _note(size, objections[name], training)
-            note += " The folds' scores were first put on one scale." if aligned else ""
+            mean, note = pooled[name], _note(size, objections[name], training)
             bias = metric.bias(total, mean)
         elif not by_fold and not training:
             # Tiny folds compare few pairs, so their mean is noisier than the pooled value.

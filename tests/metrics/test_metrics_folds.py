@@ -121,17 +121,3 @@ def test_bad_folds_are_refused(rng):
         metrics.working_point(y, score, weight, 0 * fold, signal=0.5)
     with pytest.raises(RootCVError, match="1 entries for 5 folds"):
         metrics.summarise([metrics.measure(y, score)], y, score, weight, fold)
-
-
-def test_folds_on_different_scales_are_aligned_before_pooling():
-    pulls = []
-    for seed in range(30):
-        y, score, *rest = toy(np.random.default_rng(seed), 450, 5, weighted=True)
-        even = summarise(y, score, *rest)
-        uneven = summarise(y, score * np.array([0.1, 1, 0.3, 2, 0.2])[rest[1]], *rest)
-        assert "one scale" in uneven["eff01"].note and "one scale" not in even["eff01"].note
-        pulls.append([(uneven[name].mean - one.mean) / one.error for name, one in even.items()])
-        pulls[-1].append((uneven["eff10"].pooled - even["eff10"].mean) / even["eff10"].error)
-    *means, unaligned = np.mean(pulls, axis=0)
-    assert np.abs(means).max() < 0.25
-    assert unaligned < -1
