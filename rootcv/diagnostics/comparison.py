@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from hashlib import sha256
 from itertools import combinations
 
 import numpy as np
@@ -10,13 +9,14 @@ import numpy as np
 from ..core.arrays import Array
 from ..core.errors import RootCVError
 from ..core.text import Table
-from ..data.dataset import Dataset
 from ..metrics import Metric
 from ..metrics.p_values import LEVEL, p_clause, p_text
-from ..metrics.paired import Difference, definition_of, direction, measured_alike, metric_label
+from ..metrics.paired import Difference, direction, measured_alike, metric_label
+from ..metrics.tasks import MAIN_METRIC, definition_of
 from ..tuning.result import TuneResult
 from ..validation.result import CVResult
 from .diagnostic import Diagnostic
+from .pairing import paired
 
 Pair = tuple[str, str]
 
@@ -98,7 +98,7 @@ class Comparison(Diagnostic):
         best, *others = self.ranking
         sentences = [
             f"{best} {'is better than' if self.differ(best, other) else 'cannot be told from'} "
-            f"{other}: {self.differences[best, other]}, {p_clause(self.p_values[best, other])}."
+            f"{other} ({p_clause(self.p_values[best, other])})."
             for other in others
         ]
         sentences += [
@@ -111,22 +111,13 @@ class Comparison(Diagnostic):
         for name in self.ranking[1:]:
             one = self.differences[name, self.best]
             p_values = one.event_p_value, one.fold_p_value, self.p_values[name, self.best]
-            interval = "{:+.4f} to {:+.4f}".format(*one.interval)
-            rows.append(
-                [
-                    name,
-                    str(self.metrics[name]),
-                    f"{one.value:+.4f}",
-                    interval,
-                    *map(p_text, p_values),
-                ]
-            )
+            rows.append([name, str(self.metrics[name]), *one.texts(), *map(p_text, p_values)])
         header = ["minus best", "95% interval", "p events", "p folds", "p-value"]
         return ["result", metric_label(self.metric), *header], rows
 
 
 def compare(
-    results: Mapping[str, CVResult | TuneResult], *, metric: str = "roc_integral"
+    results: Mapping[str, CVResult | TuneResult], *, metric: str | None = None
 ) -> Comparison:
     """Rank results on the same events, and test which differences are real.
 
@@ -134,9 +125,11 @@ def compare(
     ----------
     results
         Two or more results of `cross_validate` or `tune`, by name. They must have the same events,
-        weights and folds; their variables may differ.
+        weights and folds; their variables may differ. Where one has categories, all are compared
+        on the events that are in a category.
     metric
-        A key of their `metrics`.
+        A key of their `metrics`: by default the ROC integral, or the log loss of several classes,
+        or the RMSE of a regression.
 
     Returns
     -------
@@ -152,15 +145,13 @@ def compare(
     >>> rootcv.compare({"stump": stump, "forest": forest}).best
     'forest'
     """
-    named = _cross_validations(results)
-    definitions = {name: definition_of(metric, cv.threshold) for name, cv in named.items()}
-    (first_name, first), *others = named.items()
-    for name, other in others:
-        if fault := _mismatch(first, other):
-            raise RootCVError(f"Cannot compare {first_name!r} with {name!r}: {fault}")
-
+    named, notes = paired(_cross_validations(results))
+    first = next(iter(named.values()))
+    task = first.data.task
+    metric = MAIN_METRIC[task.kind] if metric is None else metric
+    definitions = {name: definition_of(metric, cv.threshold, task) for name, cv in named.items()}
     metrics = {name: cv.metrics[metric] for name, cv in named.items()}
-    pooled = any(one.uses_pooled for one in metrics.values())
+    pooled = next((one.note for one in metrics.values() if one.uses_pooled), "")
     sides = [(metrics[name], definitions[name], cv.scores) for name, cv in named.items()]
     measured = dict(zip(named, measured_alike(first.data, first.fold, sides), strict=True))
     ranking = sorted(named, key=lambda name: -direction(metric) * measured[name].value)
@@ -172,8 +163,8 @@ def compare(
     }
     pairs = list(combinations(ranking, 2))
     adjusted = _holm(np.array([differences[pair].p_value for pair in pairs]))
-    notes = {
-        "The folds are too small for this metric, so its pooled values are compared.": pooled,
+    remarks = {
+        f"The pooled values are compared. {pooled.rpartition(': ')[2].capitalize()}": pooled,
         f"The last column allows for {len(pairs)} pairs; the intervals do not.": len(pairs) > 1,
         "So few folds can show only a large difference: use five or more.": first.folds.k < 5,
     }
@@ -186,7 +177,7 @@ def compare(
             for (a, b), p_value in zip(pairs, adjusted.tolist(), strict=True)
             for pair in ((a, b), (b, a))
         },
-        notes=tuple(note for note, applies in notes.items() if applies),
+        notes=(*notes, *(note for note, applies in remarks.items() if applies)),
     )
 
 
@@ -211,39 +202,3 @@ def _cross_validations(results: object) -> dict[str, CVResult]:
             raise RootCVError(f"Two results are named {str(name)!r}.")
         named[str(name)] = result.cv if isinstance(result, TuneResult) else result
     return named
-
-
-def _mismatch(a: CVResult, b: CVResult) -> str:
-    """Why these two cannot be paired; empty if they can."""
-    if len(a.data) != len(b.data):
-        return f"they have different events ({len(a.data)} and {len(b.data)})."
-    if not (np.array_equal(a.data.y, b.data.y) and _same_events(a.data, b.data)):
-        return "they have different events, or the same in another order."
-    if not np.allclose(a.data.weight, b.data.weight, rtol=1e-9, atol=0):
-        return "their events have different weights."
-    if not np.array_equal(a.fold, b.fold):
-        return f"they have different folds ({a.folds} and {b.folds}). Give both the same folds=."
-    return ""
-
-
-def _same_events(a: Dataset, b: Dataset) -> bool:
-    """Judged by the ids, then by a column in common, then by where the rows came from."""
-    if not (a.event_id is None or b.event_id is None or np.array_equal(a.event_id, b.event_id)):
-        return False
-    if _columns(a) & _columns(b):
-        return True
-    if a.sources and b.sources:
-        return np.array_equal(a.entry, b.entry) and np.array_equal(_trees(a), _trees(b))
-    # Arrays leave no other trace: only variables of one name with other values speak against.
-    return not set(a.variables) & set(b.variables)
-
-
-def _columns(data: Dataset) -> set[bytes]:
-    """The contents of each column that varies, missing values aside."""
-    columns = (np.nan_to_num(np.ascontiguousarray(column)) for column in data.X.T)
-    return {sha256(column.data).digest() for column in columns if column.min() < column.max()}
-
-
-def _trees(data: Dataset) -> Array:
-    """A number for each row's file and tree, whatever path it was opened by."""
-    return np.array([hash((source.uuid, source.tree)) for source in data.sources])[data.file]

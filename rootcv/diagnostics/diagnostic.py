@@ -24,9 +24,14 @@ class Diagnostic(ABC):
         """The answer, in a sentence or two."""
 
     @property
-    @abstractmethod
     def flagged(self) -> bool:
-        """Whether the verdict reports a finding."""
+        """Whether the verdict reports a finding. A ranking or a table alone is none."""
+        return False
+
+    @property
+    def remarks(self) -> tuple[str, ...]:
+        """All that is printed below the verdict."""
+        return self.notes
 
     @abstractmethod
     def table(self) -> Table:
@@ -45,7 +50,7 @@ class Diagnostic(ABC):
         """
 
     def __str__(self) -> str:
-        return paragraphs(self.title, table(*self.table()), [self.verdict, *self.notes])
+        return paragraphs(self.title, [self.verdict], table(*self.table()), self.remarks)
 
     def __repr__(self) -> str:
         return str(self)

@@ -108,10 +108,8 @@ class Overtraining(Diagnostic):
             integrals = f"the {which} scores differ in shape, though {integrals}"
         return (
             f"Overtrained on the training events ({p_clause(self.p_value)}): {integrals}. "
-            "This biases no held-out score or metric, nor the scores from apply, since no event "
-            "is scored by a model that trained on it. Nor need it cost performance: the best "
-            "models often have such a gap, and only tune or compare can show that a simpler one "
-            "does better."
+            "This biases no held-out score or metric, nor the scores from apply. The best models "
+            "often have such a gap: only tune or compare can show that a simpler one does better."
         )
 
     def table(self) -> Table:
@@ -130,6 +128,7 @@ class Overtraining(Diagnostic):
 
 
 def overtraining(result: CVResult, bins: int) -> Overtraining:
+    result.data.task.require("binary", "overtraining")
     both = result.scores, result.train_scores
     edges = bin_edges(both, bins, tail=1e-4).edges
 
