@@ -7,7 +7,18 @@ import numpy as np
 from ..core.arrays import Array
 from .growing import Private, Settings, Shared, grow_tree
 from .jit import kernel
-from .losses import adaboost_pairs, adaboost_values, logistic_pairs, newton_values
+from .losses import (
+    ADABOOST,
+    LOGISTIC,
+    SOFTMAX,
+    adaboost_pairs,
+    adaboost_values,
+    logistic_pairs,
+    newton_values,
+    softmax_pairs,
+    squared_pairs,
+)
+from .packing import pack_pairs
 from .routing import BLOCK, add_tree
 from .simd import bits, count_bits, load64
 
@@ -41,41 +52,62 @@ def draw_bag(n_cells: int, share: float, key: int, start: int, stop: int, mask: 
 
 
 @kernel
-def boost(
-    shared: Shared, own: Private, settings: Settings, keys: Array, batch: Batch, meeting: Array
+def next_pairs(
+    loss: int,
+    weights: Array,
+    margins: Array,
+    votes: Array,
+    boost: float,
+    scale: float,
+    start: int,
+    pairs: Array,
 ) -> None:
-    """Grow one tree per random key, keeping `margin` and `shared.pairs` up to date."""
-    bounds, columns, pairs = shared.bounds, shared.columns, shared.pairs
-    n_cells, weights, margin, scratch = len(shared.rows), shared.weights, shared.margin, own.scratch
-    for tree in range(len(keys)):
-        for s in range(own.first, own.last):
-            shared.counts[0, s] = draw_bag(
-                n_cells, settings.subsample, keys[tree], bounds[s], bounds[s + 1], shared.masks[0]
-            )
-        n_splits = batch.n_splits[tree] = grow_tree(
-            shared, own, settings, batch.splits[tree], meeting
-        )
-        splits, values = batch.splits[tree, :n_splits], batch.values[tree, : n_splits + 1]
-        factor = scale = 1.0
-        if settings.adaboost:
-            factor, scale = adaboost_values(own.leaf_sums, settings.learning_rate, n_cells, values)
-        else:
-            newton_values(own.leaf_sums, settings.learning_rate, values)
-
-        for start in range(bounds[own.first] * 64, bounds[own.last] * 64, BLOCK):
-            add_tree(columns, start, splits, values, scratch, margin)
-            if settings.adaboost:
-                adaboost_pairs(scratch.steps, factor, scale, weights, start, pairs)
-            else:
-                logistic_pairs(margin, weights, start, pairs)
-        for start in own.held_out:
-            add_tree(columns, start, splits, values, scratch, margin)
+    """What the next round of trees is to learn, for one block."""
+    if loss == LOGISTIC:
+        logistic_pairs(margins, weights, start, pairs)
+    elif loss == ADABOOST:
+        adaboost_pairs(votes, boost, scale, weights, start, pairs)
+    elif loss == SOFTMAX:
+        softmax_pairs(margins, weights, start, pairs)
+    else:
+        squared_pairs(margins, weights, start, pairs)
 
 
 @kernel
-def first_pairs(adaboost: bool, weights: Array, margin: Array, zeros: Array, pairs: Array) -> None:
+def first_pairs(loss: int, weights: Array, margins: Array, zeros: Array, pairs: Array) -> None:
     for start in range(0, weights.shape[1], BLOCK):
-        if adaboost:
-            adaboost_pairs(zeros, np.float64(1), np.float64(1), weights, start, pairs)
+        next_pairs(loss, weights, margins, zeros, np.float64(1), np.float64(1), start, pairs)
+
+
+@kernel
+def boost(
+    shared: Shared, own: Private, settings: Settings, keys: Array, batch: Batch, meeting: Array
+) -> None:
+    """Grow one tree per random key, for each output in turn, and keep the margins up to date."""
+    bounds, columns, margins, scratch = shared.bounds, shared.columns, shared.margins, own.scratch
+    n_cells, loss = len(shared.rows), settings.loss
+    for tree in range(len(keys)):
+        output = tree % len(margins)
+        pairs, margin = shared.pairs[output], margins[output]
+        for s in range(own.first, own.last):
+            pack_pairs(pairs, bounds[s] * 64, bounds[s + 1] * 64, shared.units[s])
+            shared.counts[0, s] = draw_bag(
+                n_cells, settings.subsample, keys[tree], bounds[s], bounds[s + 1], shared.masks[0]
+            )
+        n_splits = grow_tree(shared, own, settings, pairs, batch.splits[tree], meeting)
+        batch.n_splits[tree] = n_splits
+        splits, values = batch.splits[tree, :n_splits], batch.values[tree, : n_splits + 1]
+        factor = scale = 1.0
+        if loss == ADABOOST:
+            factor, scale = adaboost_values(own.leaf_sums, settings.rate, n_cells, values)
         else:
-            logistic_pairs(margin, weights, start, pairs)
+            newton_values(own.leaf_sums, settings.rate, settings.most_step, values)
+
+        for start in range(bounds[own.first] * 64, bounds[own.last] * 64, BLOCK):
+            add_tree(columns, start, splits, values, scratch, margin)
+            if output == len(margins) - 1:
+                next_pairs(
+                    loss, shared.weights, margins, scratch.steps, factor, scale, start, shared.pairs
+                )
+        for start in own.held_out:
+            add_tree(columns, start, splits, values, scratch, margin)

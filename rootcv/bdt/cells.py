@@ -1,20 +1,22 @@
 """The binned events of one fit.
 
-Events with the same bins are one *cell* with a signal and a background weight, and cells are
-ordered by a hash of their bins. A fit therefore depends neither on the order of the events nor
-on whether one is repeated or weighted, and discrete variables train faster.
+Events with the same bins are one *cell* with a weight for each class, and cells are ordered by a
+hash of their bins. A fit therefore depends neither on the order of the events nor on
+whether one is repeated or weighted, and discrete variables train faster.
 
 Events of weight zero, which is how held-out events are passed, come last. They are scored along
 with the others and never enter a sum.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from ..core.arrays import Array
 from .binning import Grid, bin_values, frozen
 from .jit import kernel
+from .labels import Labels
 from .quantiles import quantile_grid
 from .routing import BLOCK
 from .simd import prefetch
@@ -27,8 +29,16 @@ class Cells:
     spans: Array  # (variables, 2) lowest and highest value
     rows: Array  # (training cells, variables) uint8, for histograms
     columns: Array  # (variables, all cells padded to whole blocks) uint8, for routing
-    weights: Array  # (2, training cells padded to whole blocks) float32: signal, background
+    weights: Array  # (classes, padded training cells) float32; in regression, Σw and Σw·target
     of_event: Array  # (events,) uint32
+    labels: Labels
+
+
+class Events(NamedTuple):
+    binned: Array
+    y: Array
+    weight: Array
+    cell: Array
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: type) -> Array:
@@ -39,10 +49,13 @@ def aligned_zeros(shape: tuple[int, ...], dtype: type) -> Array:
     return memory[start : start + size].view(dtype).reshape(shape)
 
 
-def make_cells(X: Array, is_signal: Array, weight: Array, max_bins: int, threads: int) -> Cells:
+def make_cells(
+    X: Array, y: Array, weight: Array, max_bins: int, threads: int, regression: bool = False
+) -> Cells:
     X = frozen(X)
     n, p = X.shape
-    grid, spans = quantile_grid(X, is_signal, weight, max_bins)
+    labels = Labels.of(y, weight, regression)
+    grid, spans = quantile_grid(X, np.zeros(n, np.int8) if regression else y, weight, max_bins)
     binned = np.empty((n, p), np.uint8)
     keys = np.empty(n, np.uint64)
     held_out = weight == 0
@@ -55,14 +68,15 @@ def make_cells(X: Array, is_signal: Array, weight: Array, max_bins: int, threads
     keys.sort()
     n_training, n_cells = _number_cells(binned, keys)
     rows = aligned_zeros((n_cells, p), np.uint8)
-    weights = aligned_zeros((2, -(-n_training // BLOCK) * BLOCK), np.float32)
+    weights = aligned_zeros((max(labels.n_classes, 2), -(-n_training // BLOCK) * BLOCK), np.float32)
     of_event = np.empty(n, np.uint32)
-    weight, is_signal = frozen(weight, np.float64), frozen(is_signal, np.bool_)
+    weight, y = frozen(weight, np.float64), frozen(labels.standardised(y))
     scale = n_training / np.abs(weight).sum()
 
     def collect_part(start: int, stop: int) -> None:
         first, last = keys.searchsorted(np.array([start, stop], np.uint64) << np.uint64(32))
-        _collect(keys[first:last], binned, is_signal, weight, scale, rows, weights, of_event)
+        events = Events(binned, y, weight, of_event)
+        _collect(keys[first:last], events, regression, scale, np.zeros(len(weights)), rows, weights)
 
     share_out(collect_part, n_cells, threads, 1 << 16)
     binned = keys = np.empty(0)  # type: ignore[assignment]  # frees them
@@ -70,7 +84,7 @@ def make_cells(X: Array, is_signal: Array, weight: Array, max_bins: int, threads
     # An odd number of blocks keeps the columns from competing for the same cache sets.
     columns = aligned_zeros((p, (-(-n_cells // BLOCK) | 1) * BLOCK), np.uint8)
     share_out(lambda a, b: _transpose(rows, a, b, columns), n_cells, threads, 1 << 16)
-    return Cells(grid, spans, rows[:n_training], columns, weights, of_event)
+    return Cells(grid, spans, rows[:n_training], columns, weights, of_event, labels)
 
 
 @kernel
@@ -109,34 +123,37 @@ def _number_cells(binned: Array, keys: Array) -> tuple[int, int]:
 @kernel
 def _collect(
     keys: Array,
-    binned: Array,
-    is_signal: Array,
-    weight: Array,
+    events: Events,
+    regression: bool,
     scale: float,
+    sums: Array,
     rows: Array,
     weights: Array,
-    of_event: Array,
 ) -> None:
     """Fill in the cells that these numbered keys belong to."""
+    binned, y, weight, of_event = events
     n, p = len(keys), binned.shape[1]
-    signal = background = 0.0
     for i in range(n):
         coming = np.int64(np.uint32(keys[min(i + 32, n - 1)]))
         prefetch(binned, coming * p)
         prefetch(binned, coming * p + p - 1)
-        prefetch(is_signal, coming)
+        prefetch(y, coming)
         prefetch(weight, coming)
         prefetch(of_event, coming)
         event, cell = np.uint32(keys[i]), keys[i] >> np.uint64(32)
         of_event[event] = cell
-        signal += weight[event] * is_signal[event]
-        background += weight[event] * (not is_signal[event])
+        if regression:
+            sums[0] += weight[event]
+            sums[1] += weight[event] * y[event]
+        else:
+            sums[np.uint32(y[event])] += weight[event]
         if i == n - 1 or keys[i + 1] >> np.uint64(32) != cell:
             for j in range(p):
                 rows[cell, j] = binned[event, j]
-            if weight[event] != 0:
-                weights[0, cell], weights[1, cell] = signal * scale, background * scale
-            signal = background = 0.0
+            for k in range(len(sums)):
+                if weight[event] != 0:
+                    weights[k, cell] = sums[k] * scale
+                sums[k] = 0
 
 
 @kernel

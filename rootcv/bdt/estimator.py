@@ -1,28 +1,31 @@
-"""The BDT as a scikit-learn classifier."""
+"""The BDT as a scikit-learn classifier and as a regressor."""
 
+import warnings
 from typing import Any, Self
 
 import numpy as np
 
-from ..core.arrays import Array
-from ..core.errors import RootCVError, real_number, suggest, whole_number
-from ..core.workers import fit_threads
-from ..data.estimator_input import OwnClassifier, binary_tags
-from .booster import Booster
-from .cells import Cells, make_cells
+from ..core.errors import RootCVError, RootCVWarning, suggest, whole_number
+from ..data.estimator_input import OwnClassifier, OwnRegressor
+from .cells import Cells
 from .forest import Forest
-from .growing import Settings
+from .labels import Labels
+from .losses import ADABOOST, LOGISTIC, MAX_STEP, SOFTMAX, SQUARED
+from .splits import crowded_columns
+from .staged import StagedTrees
 
 
-class BDT(OwnClassifier):
-    """Boosted decision trees that take signed weights and missing values (NaN).
+class BDT(StagedTrees, OwnClassifier):
+    """Boosted decision trees for two or more classes, with signed weights and missing values.
 
-    `decision_function` gives the score, which lies in [−1, 1] as TMVA's does.
+    For two classes `decision_function` gives the score, which lies in [−1, 1] as TMVA's does.
+    For more, `predict_proba` gives each class's probability. A parameter left at "auto" follows
+    the effective number of training events; after `fit`, `size_` holds the values used.
 
     Parameters
     ----------
     n_trees
-        Number of trees.
+        Number of trees. With more than two classes, each class gets this many.
     max_depth
         Most cuts between the root and a leaf.
     learning_rate
@@ -30,16 +33,20 @@ class BDT(OwnClassifier):
     min_leaf_fraction
         Least share of a tree's boosted training weight in a leaf (0.05 is 5%). For gradient
         boosting an event's boosted weight is its hessian, |w|·p·(1 − p).
+    min_leaf_events
+        The same limit as a number of average training events. The larger of the two holds.
     subsample
         Share of the training events drawn for each tree.
     max_bins
         Bins per variable, at most 256. One of them is kept for missing values.
     boost
-        "grad" for gradient boosting or "ada" for TMVA's AdaBoost.
+        "grad" for gradient boosting, or "ada" for TMVA's AdaBoost of two classes.
     n_cuts
-        Cuts tried per variable and node, evenly spaced over the node's range as TMVA's `nCuts`
-        are, or None for every bin edge. "auto" is 20 for AdaBoost, which overtrains on a finer
-        grid, and None for gradient boosting.
+        Cuts tried per variable and node, or None for every bin edge. "auto" is 20 for AdaBoost,
+        which overtrains on a finer grid, and None for gradient boosting.
+    cut_grid
+        How `n_cuts` cuts are spaced over a node's range: at "quantile"s of the variable, or
+        "even"ly in its value as in TMVA, which a single outlier can spoil.
     random_state
         Seed of the subsampling.
 
@@ -52,109 +59,140 @@ class BDT(OwnClassifier):
     (5,)
     """
 
-    takes_signed_weights = centred_score = fills_cores = True
-    length = "n_trees"
+    centred_score = True
 
     def __init__(
         self,
-        n_trees: int = 400,
+        n_trees: int | str = "auto",
         *,
-        max_depth: int = 6,
-        learning_rate: float = 0.02,
-        min_leaf_fraction: float = 0.005,
-        subsample: float = 0.6,
+        max_depth: int | str = "auto",
+        learning_rate: float | str = "auto",
+        min_leaf_fraction: float | str = "auto",
+        min_leaf_events: int = 0,
+        subsample: float | str = "auto",
         max_bins: int = 256,
         boost: str = "grad",
         n_cuts: int | str | None = "auto",
+        cut_grid: str = "quantile",
         random_state: int | None = 0,
     ) -> None:
         self.n_trees = n_trees
         self.max_depth = max_depth
         self.learning_rate = learning_rate
         self.min_leaf_fraction = min_leaf_fraction
+        self.min_leaf_events = min_leaf_events
         self.subsample = subsample
         self.max_bins = max_bins
         self.boost = boost
         self.n_cuts = n_cuts
+        self.cut_grid = cut_grid
         self.random_state = random_state
 
     def __sklearn_tags__(self) -> Any:
-        return binary_tags(super().__sklearn_tags__())
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = self.boost != "ada"
+        return tags
 
     def check_parameters(self) -> None:
         """Raise if a parameter is out of range.
 
         :meta private:
         """
-        whole_number("n_trees", self.n_trees, 1, 1_000_000)
-        whole_number("max_depth", self.max_depth, 1, 64)
-        whole_number("max_bins", self.max_bins, 3, 256)
-        real_number("learning_rate", self.learning_rate, above=0, at_most=10)
-        real_number("min_leaf_fraction", self.min_leaf_fraction, at_least=0, at_most=0.5)
-        real_number("subsample", self.subsample, above=0, at_most=1)
-        if self.boost not in ("grad", "ada"):
-            raise RootCVError(
-                f"Unknown boost {self.boost!r}. {suggest(self.boost, ['grad', 'ada'])}"
-            )
+        super().check_parameters()
+        for name, known in {"boost": ["grad", "ada"], "cut_grid": ["quantile", "even"]}.items():
+            if (value := getattr(self, name)) not in known:
+                raise RootCVError(f"Unknown {name} {value!r}. {suggest(value, known)}")
         if self.n_cuts not in (None, "auto"):
             whole_number("n_cuts", self.n_cuts, 1, 10_000)
-        if self.random_state is not None:
-            whole_number("random_state", self.random_state, 0)
-
-    def fit_and_score(self, X: Array, y: Array, weight: Array, groups: Any = None) -> Array:
-        """Train on checked arrays and score them all. Events of weight zero are only scored.
-
-        :meta private:
-        """
-        scores = self._train(X, y, weight).scores()
-        self.with_forest(self.forest_)
-        return scores
 
     def with_forest(self, forest: Forest) -> Self:
-        """Become the trained classifier that scores with `forest`; 1 is signal.
+        """Become the trained classifier that scores with `forest`; of two classes, 1 is signal.
 
         :meta private:
         """
-        self.forest_, self.n_features_in_ = forest, forest.n_variables
-        self.classes_ = np.array([0, 1])
-        return self
+        self.classes_ = np.arange(max(forest.outputs, 2))
+        return super().with_forest(forest)
 
-    def _train(self, X: Array, y: Array, weight: Array) -> Booster:
-        booster = self.start(self.prepare(X, y, weight))
-        booster.grow_to(self.n_trees)
-        self.forest_ = booster.forest()
-        return booster
+    def _loss(self, labels: Labels) -> tuple[int, float, float]:
+        n_classes = labels.n_classes
+        if self.boost == "grad":
+            # A step for each class alone overshoots, since the others move too.
+            return LOGISTIC if n_classes <= 2 else SOFTMAX, 1 - 1 / max(n_classes, 2), MAX_STEP
+        if n_classes > 2:
+            raise RootCVError(f'AdaBoost takes two classes, not {n_classes}. Use boost="grad".')
+        return ADABOOST, 1.0, MAX_STEP
 
-    def preparation_key(self) -> int:
-        """Copies with an equal key can share what `prepare` returns.
+    def _cuts(self, cells: Cells) -> tuple[int, bool]:
+        automatic = 20 if self.boost == "ada" else 0
+        n_cuts = automatic if self.n_cuts == "auto" else int(self.n_cuts or 0)
+        even = self.cut_grid == "even"
+        if even and n_cuts and (columns := crowded_columns(cells.grid, cells.spans, n_cuts)):
+            message = (
+                f"TMVA's even grid of {n_cuts} cuts is spoiled for the variables at positions "
+                f"{columns} (from 0): outliers or a long tail leave over 90% of the values between "
+                'two neighbouring cuts. Use cut_grid="quantile", or load markers such as -999 with '
+                "missing=."
+            )
+            warnings.warn(message, RootCVWarning, stacklevel=2)
+        return n_cuts, even
 
-        :meta private:
-        """
-        return int(self.max_bins)
 
-    def prepare(self, X: Array, y: Array, weight: Array) -> Cells:
-        """Bin checked arrays for `start`.
+class BDTRegressor(StagedTrees, OwnRegressor):
+    """Boosted decision trees that predict a number, with signed weights and missing values.
 
-        :meta private:
-        """
-        return make_cells(X, y == 1, weight, int(self.max_bins), fit_threads())
+    They minimise the weighted squared error. The target may have any scale and offset. A parameter
+    left at "auto" follows the effective number of training events; after `fit`, `size_` holds the
+    values used.
 
-    def start(self, cells: Cells) -> Booster:
-        """A fit with these parameters that has no trees yet.
+    Parameters
+    ----------
+    n_trees
+        Number of trees.
+    max_depth
+        Most cuts between the root and a leaf.
+    learning_rate
+        The share of each tree's correction that is applied.
+    min_leaf_fraction
+        Least share of a tree's training |weight| in a leaf (0.05 is 5%).
+    min_leaf_events
+        The same limit as a number of average training events. The larger of the two holds.
+    subsample
+        Share of the training events drawn for each tree.
+    max_bins
+        Bins per variable, at most 256. One of them is kept for missing values.
+    random_state
+        Seed of the subsampling.
 
-        :meta private:
-        """
-        adaboost = self.boost == "ada"
-        n_cuts = (20 if adaboost else None) if self.n_cuts == "auto" else self.n_cuts
-        settings = Settings(
-            adaboost,
-            int(self.max_depth),
-            float(self.learning_rate),
-            float(self.min_leaf_fraction),
-            float(self.subsample),
-            int(n_cuts or 0),
-        )
-        return Booster(cells, settings, self.random_state, fit_threads())
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import rootcv
+    >>> x = np.linspace(0, 10, 1000)
+    >>> rootcv.BDTRegressor().fit(x[:, None], x**2).predict([[5.0]]).round()
+    array([25.])
+    """
 
-    def _outputs(self, X: Array) -> Array:
-        return self.forest_.scores(X, fit_threads())
+    def __init__(
+        self,
+        n_trees: int | str = "auto",
+        *,
+        max_depth: int | str = "auto",
+        learning_rate: float | str = "auto",
+        min_leaf_fraction: float | str = "auto",
+        min_leaf_events: int = 0,
+        subsample: float | str = "auto",
+        max_bins: int = 256,
+        random_state: int | None = 0,
+    ) -> None:
+        self.n_trees = n_trees
+        self.max_depth = max_depth
+        self.learning_rate = learning_rate
+        self.min_leaf_fraction = min_leaf_fraction
+        self.min_leaf_events = min_leaf_events
+        self.subsample = subsample
+        self.max_bins = max_bins
+        self.random_state = random_state
+
+    def _loss(self, labels: Labels) -> tuple[int, float, float]:
+        # Only signed weights or too high a learning rate ask for a step beyond the targets' range.
+        return SQUARED, 1.0, labels.reach

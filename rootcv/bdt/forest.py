@@ -1,6 +1,6 @@
 """A trained forest as plain arrays, and scoring with it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,7 +14,7 @@ from .jit import kernel
 from .routing import BLOCK, MAX_LEAVES, Scratch, add_tree, routing_scratch
 from .team import share_out
 
-_EVENTS_PER_CALL = 1 << 17  # Python sees Ctrl-C between calls
+EVENTS_PER_CALL = 1 << 16  # Python sees Ctrl-C between calls
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +33,10 @@ class Tree:
 class Forest:
     """The arrays of all trees, end to end.
 
-    An event's margin is the sum of its leaf values over `norm`. The `link` makes it a score:
-    "tanh" for gradient boosting, "clip" for AdaBoost, whose leaves are ±α and whose norm is Σα.
+    Tree t adds a leaf's value to the sum of output t % `outputs`, and an output's margin is
+    `offset` + sum / `norm`. The `link` makes scores of the margins: "tanh" for gradient boosting
+    of two classes, "softmax" for more, "identity" for regression, and "clip" for AdaBoost, whose
+    leaves are ±α and whose norm is Σα.
     """
 
     n_variables: int
@@ -45,6 +47,8 @@ class Forest:
     cut: Array  # float32, per split
     value: Array  # float32, per leaf
     norm: float = 1.0
+    outputs: int = 1
+    offset: float = 0.0
 
     def __post_init__(self) -> None:
         if fault := self._fault():
@@ -69,8 +73,12 @@ class Forest:
             return "a variable index is out of range"
         if np.isnan(self.cut).any() or not np.isfinite(self.value).all():
             return "a cut or leaf value is not a number"
-        if self.link not in ("tanh", "clip"):
+        if self.link not in ("tanh", "clip", "softmax", "identity"):
             return f"its link {self.link!r} is unknown"
+        if not (1 < self.outputs <= len(self) if self.link == "softmax" else self.outputs == 1):
+            return f"it cannot have {self.outputs} outputs"
+        if not np.isfinite(self.offset):
+            return "its offset is not a number"
         if not 0 < self.norm < np.inf:
             return "its norm is not a positive number"
         return None
@@ -103,31 +111,51 @@ class Forest:
         return make_grid(variables, edges), splits
 
     def scores(self, X: Array, threads: int = 1) -> Array:
-        """The score in [−1, 1] of each row of X."""
+        """The score of each row of X, or its probabilities if there are several outputs."""
         X = frozen(X)
         if X.ndim != 2 or X.shape[1] != self.n_variables:
             raise RootCVError(f"Expected events × {self.n_variables} variables, not {X.shape}.")
         grid, splits = self._binned
-        margin = np.empty(len(X))
         values = np.require(self.value, requirements=["C", "W"])
 
-        def score_part(start: int, stop: int) -> None:
+        def sum_trees(start: int, stop: int) -> Array:
             room = aligned_zeros((len(grid.variable), BLOCK), np.uint8)
-            scratch, sums = routing_scratch(), aligned_zeros((BLOCK,), np.float64)
-            for a in range(start, stop, _EVENTS_PER_CALL):
-                b = min(a + _EVENTS_PER_CALL, stop)
-                _sum_trees(
-                    X[a:b], grid, self._starts, splits, values, room, scratch, sums, margin[a:b]
-                )
+            sums = aligned_zeros((self.outputs, -((start - stop) // BLOCK) * BLOCK), np.float64)
+            _sum_trees(
+                X[start:stop], grid, self._starts, splits, values, room, routing_scratch(), sums
+            )
+            return sums[:, : stop - start]
 
-        share_out(score_part, len(X), threads, 8 * BLOCK)
-        return to_scores(margin, self.link, self.norm)
+        return linked(sum_trees, len(X), self.link, self.norm, self.outputs, self.offset, threads)
 
 
-def to_scores(sums: Array, link: str, norm: float) -> Array:
-    """Turn sums of leaf values into scores, in place."""
-    sums /= norm
-    return np.tanh(sums, out=sums) if link == "tanh" else np.clip(sums, -1, 1, out=sums)
+def linked(
+    sums_of: Callable[[int, int], Array],
+    n_events: int,
+    link: str,
+    norm: float,
+    outputs: int,
+    offset: float,
+    threads: int,
+) -> Array:
+    """Scores from `sums_of(start, stop)`, which gives outputs × events for a range of events."""
+    scores = np.empty((n_events, outputs))
+
+    def score_part(first: int, last: int) -> None:
+        for start in range(first, last, EVENTS_PER_CALL):
+            stop = min(start + EVENTS_PER_CALL, last)
+            margins = sums_of(start, stop) / norm + offset
+            if link == "tanh":
+                np.tanh(margins, out=margins)
+            elif link == "clip":
+                np.clip(margins, -1, 1, out=margins)
+            elif link == "softmax":
+                np.exp(margins - margins.max(axis=0), out=margins)
+                margins /= sum(margins)  # numpy's own order of adding depends on the shape
+            scores[start:stop] = margins.T
+
+    share_out(score_part, n_events, threads, 8 * BLOCK)
+    return scores if outputs > 1 else scores[:, 0]
 
 
 @kernel
@@ -140,15 +168,13 @@ def _sum_trees(
     columns: Array,
     scratch: Scratch,
     sums: Array,
-    margin: Array,
 ) -> None:
     for first in range(0, len(X), BLOCK):
-        events = X[first : first + BLOCK]
-        bin_values(events, grid, columns, np.int64(1), np.int64(BLOCK))
-        for i in range(BLOCK):
-            sums[i] = 0
+        bin_values(X[first : first + BLOCK], grid, columns, np.int64(1), np.int64(BLOCK))
+        output = 0
         for t in range(len(starts) - 1):
             a, b = starts[t], starts[t + 1]
-            add_tree(columns, np.int64(0), splits[a:b], values[a + t :], scratch, sums)
-        for i in range(len(events)):
-            margin[first + i] = sums[i]
+            add_tree(
+                columns, np.int64(0), splits[a:b], values[a + t :], scratch, sums[output][first:]
+            )
+            output = output + 1 if output + 1 < len(sums) else 0

@@ -20,12 +20,12 @@ from .team import meet
 
 
 class Settings(NamedTuple):
-    adaboost: bool
+    loss: int
     max_depth: int
-    learning_rate: float
+    rate: float  # the learning rate, in the units of the margin
+    most_step: float
     min_leaf_fraction: float
     subsample: float
-    n_cuts: int  # 0 for every bin edge
 
 
 class Shared(NamedTuple):
@@ -34,8 +34,9 @@ class Shared(NamedTuple):
     rows: Array
     columns: Array
     weights: Array
-    margin: Array
-    pairs: Array  # (cells, 2) gradient and hessian
+    margins: Array  # (outputs, cells)
+    pairs: Array  # (outputs, cells, 2) hessian and gradient
+    units: Array  # (segments, 64) of the packed pairs
     masks: Array  # (stack, words)
     bounds: Array  # (segments + 1,) in words
     counts: Array  # (2, segments) cells below and above the latest cut
@@ -59,13 +60,15 @@ class Private(NamedTuple):
 
 
 @inlined
-def _histogram(shared: Shared, own: Private, slot: int, side: int, meeting: Array) -> None:
+def _histogram(
+    shared: Shared, own: Private, pairs: Array, slot: int, side: int, meeting: Array
+) -> None:
     out, partials, bounds = own.histograms[slot], shared.partials, shared.bounds
     mask = shared.masks[own.mask_of[slot]]
     for s in range(own.first, own.last):
         part = partials[s] if len(partials) > 1 else out
         words = bounds[s], bounds[s + 1], shared.counts[side, s]
-        fill_histogram(shared.rows, shared.pairs, mask, *words, own.cells, own.sums, part)
+        fill_histogram(shared.rows, pairs, shared.units[s], mask, *words, own.cells, own.sums, part)
     if len(partials) > 1:
         meet(meeting)
         for at in range(0, len(out), 16):
@@ -96,7 +99,7 @@ def _divide(shared: Shared, own: Private, top: int, column: int, cut: int, meeti
 
 @kernel
 def grow_tree(
-    shared: Shared, own: Private, settings: Settings, splits: Array, meeting: Array
+    shared: Shared, own: Private, settings: Settings, pairs: Array, splits: Array, meeting: Array
 ) -> int:
     """Grow on the cells of `masks[0]`. Fills `splits` and `leaf_sums`; returns the split count."""
     nodes, histograms, leaf_sums = own.nodes, own.histograms, own.leaf_sums
@@ -105,7 +108,7 @@ def grow_tree(
     zero: Any = np.int64(0)  # a literal 0 would compile each callee once more
     top = n_splits = zero
     meet(meeting)
-    _histogram(shared, own, top, zero, meeting)
+    _histogram(shared, own, pairs, top, zero, meeting)
     root = nodes[0]
     root.gradient, root.hessian = sums_below(histograms[0], zero, np.int64(BINS))
     root.leaf = root.depth = 0
@@ -133,7 +136,7 @@ def grow_tree(
             continue
 
         side = _divide(shared, own, top, node.column, node.bin, meeting)
-        _histogram(shared, own, top + 1, side, meeting)
+        _histogram(shared, own, pairs, top + 1, side, meeting)
         larger, smaller = histograms[top], histograms[top + 1]
         for at in range(0, len(larger), 16):
             store(larger, at, load16(larger, at) - load16(smaller, at))

@@ -1,7 +1,7 @@
 """Sums of gradient and hessian per variable and bin, over the cells of one node.
 
 A node's cells are a bit mask, 64 to a word. A histogram is flat, in the order
-[group of 8 variables][bin][variable][gradient, hessian]: a group fits the first-level cache, and
+[group of 8 variables][bin][variable][hessian, gradient]: a group fits the first-level cache, and
 one bin of it is one vector for the split search.
 """
 
@@ -14,19 +14,21 @@ from .simd import (
     bits,
     count_bits,
     full_like,
-    load2,
     load8,
     load16,
     load64,
+    load_word,
     lowest_bit,
     prefetch,
+    signed_to_float32,
     store,
+    view_as_uint32,
     widen_to_uint32,
 )
 
 GROUP = 8
 GROUP_SIZE = BINS * GROUP * 2
-# Summing this many cells at a time keeps float32 accurate on millions of events.
+_TILE = 32
 CHUNK = 4096
 _AHEAD = 64  # cells, enough to cover the wait for main memory
 _CACHE_BYTES = 1 << 19
@@ -96,11 +98,11 @@ def _is_unbroken(mask: Array, start: int, n_members: int) -> bool:
 
 @inlined
 def _add_cell(rows: Array, first: int, width: int, pairs: Array, cell: int, sums: Array) -> None:
-    pair = load2(pairs, 2 * np.int64(cell))
+    pair, row = load_word(pairs, 2 * cell), cell * rows.shape[1] + first
     for j in range(GROUP):
         if j < width:
-            at = np.int64(rows[np.uint64(cell), np.uint64(first + j)]) * (2 * GROUP) + 2 * j
-            store(sums, at, load2(sums, at) + pair)
+            at = first * BINS + np.int64(rows.flat[np.uint64(row + j)]) * GROUP + j
+            sums[np.uint64(at)] += pair
 
 
 @inlined
@@ -134,6 +136,7 @@ def _add_cells(
 def fill_histogram(
     rows: Array,
     pairs: Array,
+    units: Array,
     mask: Array,
     start: int,
     stop: int,
@@ -147,8 +150,7 @@ def fill_histogram(
     # Rows of more than a cache line are read in strides, and need the list to be prefetched.
     unbroken = rows.shape[1] <= 64 and _is_unbroken(mask, start, n_members)
     word = start
-    while True:
-        fresh = word == start
+    while word < stop:
         if unbroken:
             run, count = 64 * word, min(CHUNK, n_members - 64 * (word - start))
             word += CHUNK // 64
@@ -163,10 +165,8 @@ def fill_histogram(
                 _add_cells(rows, first, 4, pairs, cells, run, count, sums)
             else:
                 _add_cells(rows, first, width, pairs, cells, run, count, sums)
-            base = first // GROUP * GROUP_SIZE
-            for at in range(0, GROUP_SIZE, 16):
-                part = load16(sums, at)
-                store(out, base + at, part if fresh else part + load16(out, base + at))
-                store(sums, at, full_like(part, 0))
-        if word >= stop:
-            return
+    unit = load16(units, 0)
+    for at in range(0, len(sums), GROUP):
+        packed = load8(sums, at)
+        store(out, 2 * at, signed_to_float32(view_as_uint32(packed)) * unit)
+        store(sums, at, full_like(packed, 0))

@@ -1,4 +1,4 @@
-"""What distinguishes the two kinds of boosting: leaf values, and the next tree's targets."""
+"""What distinguishes the kinds of boosting: leaf values, and the next tree's targets."""
 
 import math
 from typing import Any
@@ -7,6 +7,7 @@ from ..core.arrays import Array
 from .jit import inlined, kernel
 from .routing import BLOCK
 from .simd import (
+    full_like,
     interleave,
     load16,
     round_to_float32,
@@ -16,6 +17,7 @@ from .simd import (
     where,
 )
 
+LOGISTIC, ADABOOST, SOFTMAX, SQUARED = range(4)
 # A Newton step in the log-odds is capped: signed weights or a rare class can make it huge.
 MAX_STEP = 8.0
 MAX_LOG_ODDS = 30.0
@@ -40,34 +42,68 @@ def _exp(x: Any) -> Any:
 
 
 @inlined
-def _abs(x: Any) -> Any:
+def absolute(x: Any) -> Any:
     return view_as_float32(view_as_uint32(x) & 0x7FFFFFFF)
 
 
 @kernel
-def newton_values(leaf_sums: Array, rate: float, values: Array) -> None:
-    """Leaf values in half log-odds, so that the score is their sum's tanh."""
+def newton_values(leaf_sums: Array, rate: float, most: float, values: Array) -> None:
     for leaf in range(len(values)):
         gradient, hessian = leaf_sums[leaf, 0], leaf_sums[leaf, 1]
         step = gradient / hessian if hessian > 0 else 0.0
-        values[leaf] = rate / 2 * min(max(step, -MAX_STEP), MAX_STEP)
+        values[leaf] = rate * min(max(step, -most), most)
+
+
+@inlined
+def _odds(log_odds: Any) -> Any:
+    x = round_to_float32(log_odds)
+    return _exp(where(x > MAX_LOG_ODDS, MAX_LOG_ODDS, where(x < -MAX_LOG_ODDS, -MAX_LOG_ODDS, x)))
 
 
 @kernel
 def logistic_pairs(margin: Array, weights: Array, start: int, pairs: Array) -> None:
-    """Gradient and hessian of the log loss for one block.
+    """Hessian and gradient of the log loss for one block. The margin is half the log-odds.
 
-    The hessian takes |weight|. That keeps it positive and leaves the minimum where it is.
+    Every hessian takes |weight|. That keeps it positive and leaves the minimum where it is.
     """
     for at in range(start, start + BLOCK, 16):
-        x = round_to_float32(load16(margin, at)) * -2
-        x = where(x > MAX_LOG_ODDS, MAX_LOG_ODDS, where(x < -MAX_LOG_ODDS, -MAX_LOG_ODDS, x))
-        odds_against = _exp(x)
+        odds_against = _odds(load16(margin, at) * -2)
         p = 1 / (1 + odds_against)
         q = odds_against * p
-        signal, background = load16(weights, at), load16(weights, weights.shape[1] + at)
-        hessian = (_abs(signal) + _abs(background)) * (p * q)
-        store(pairs, 2 * at, interleave(signal * q - background * p, hessian))
+        background, signal = load16(weights, at), load16(weights, weights.shape[1] + at)
+        hessian = (absolute(signal) + absolute(background)) * (p * q)
+        store(pairs, 2 * at, interleave(hessian, signal * q - background * p))
+
+
+@kernel
+def softmax_pairs(margins: Array, weights: Array, start: int, pairs: Array) -> None:
+    """The same for each of several classes. `pairs` is classes × cells × 2."""
+    n_classes, n_cells = weights.shape
+    for at in range(start, start + BLOCK, 16):
+        top = load16(margins, at)
+        for k in range(1, n_classes):
+            margin = load16(margins, k * margins.shape[1] + at)
+            top = where(margin > top, margin, top)
+        all_odds = total = size = full_like(load16(weights, at), 0)
+        for k in range(n_classes):
+            odds = _odds(load16(margins, k * margins.shape[1] + at) - top)
+            store(pairs, 2 * (k * n_cells + at), odds)
+            weight = load16(weights, k * n_cells + at)
+            all_odds, total, size = all_odds + odds, total + weight, size + absolute(weight)
+        for k in range(n_classes):
+            here = k * n_cells + at
+            p = load16(pairs, 2 * here) / all_odds
+            # The floor stands for what float32 loses of 1 − p.
+            hessian = size * (p * (1 - p + 1e-7))
+            store(pairs, 2 * here, interleave(hessian, load16(weights, here) - total * p))
+
+
+@kernel
+def squared_pairs(margin: Array, weights: Array, start: int, pairs: Array) -> None:
+    for at in range(start, start + BLOCK, 16):
+        weight, wanted = load16(weights, at), load16(weights, weights.shape[1] + at)
+        gradient = wanted - weight * round_to_float32(load16(margin, at))
+        store(pairs, 2 * at, interleave(absolute(weight), gradient))
 
 
 @kernel
@@ -94,18 +130,18 @@ def _boosted(weight: Any, wrong: Any, boost: float, scale: float) -> Any:
     weight = where(wrong, where(weight < 0, weight * (1 / boost), weight * boost), weight) * scale
     weight = where(weight > _MOST_WEIGHT, _MOST_WEIGHT, weight)
     weight = where(weight < -_MOST_WEIGHT, -_MOST_WEIGHT, weight)
-    return where(_abs(weight) < _LEAST_WEIGHT, 0, weight)
+    return where(absolute(weight) < _LEAST_WEIGHT, 0, weight)
 
 
 @kernel
 def adaboost_pairs(
     votes: Array, boost: float, scale: float, weights: Array, start: int, pairs: Array
 ) -> None:
-    """Boost the weights of a block's misclassified events, and give their difference and sum."""
+    """Boost the weights of a block's misclassified events, and give their sum and difference."""
     for at in range(start, start + BLOCK, 16):
         vote = load16(votes, at - start)
-        signal = _boosted(load16(weights, at), vote < 0, boost, scale)
-        background = _boosted(load16(weights, weights.shape[1] + at), vote > 0, boost, scale)
-        store(weights, at, signal)
-        store(weights, weights.shape[1] + at, background)
-        store(pairs, 2 * at, interleave(signal - background, signal + background))
+        background = _boosted(load16(weights, at), vote > 0, boost, scale)
+        signal = _boosted(load16(weights, weights.shape[1] + at), vote < 0, boost, scale)
+        store(weights, at, background)
+        store(weights, weights.shape[1] + at, signal)
+        store(pairs, 2 * at, interleave(signal + background, signal - background))

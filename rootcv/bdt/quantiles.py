@@ -6,24 +6,24 @@ from ..core.arrays import Array
 from .binning import BINS, MISSING_CUT, Grid, make_grid
 from .jit import inlined, kernel
 
-# Quantiles of 255 bins gain nothing from more events per class than this.
-_SAMPLE = 50_000
+# Quantiles of 255 bins gain nothing from more events than this.
+_SAMPLE = 100_000
 # Sorted in one call, since each call hands the interpreter to another fold's thread and back.
 _VARIABLES_AT_ONCE = 16
 _HIGHEST = -MISSING_CUT
 _KEEP, _BEFORE_SPIKE, _QUANTILE = range(3)
 
 
-def quantile_grid(X: Array, is_signal: Array, weight: Array, max_bins: int) -> tuple[Grid, Array]:
+def quantile_grid(X: Array, labels: Array, weight: Array, max_bins: int) -> tuple[Grid, Array]:
     """Class-balanced quantiles of |weight|, and each variable's finite (lowest, highest) value.
 
     Events of weight zero play no part.
     """
     used = weight != 0
-    classes = [np.flatnonzero(used & side) for side in (is_signal, ~is_signal)]
-    generator = np.random.default_rng(0)
+    classes = [np.flatnonzero(used & (labels == k)) for k in range(int(labels.max()), -1, -1)]
+    generator, most = np.random.default_rng(0), _SAMPLE // len(classes)
     picks = [
-        rows if len(rows) <= _SAMPLE else np.sort(generator.choice(rows, _SAMPLE, replace=False))
+        rows if len(rows) <= most else np.sort(generator.choice(rows, most, replace=False))
         for rows in classes
     ]
     shares = np.concatenate([np.abs(weight[rows]) / np.abs(weight[rows]).sum() for rows in picks])

@@ -44,7 +44,7 @@ def _broadcast(context: Any, builder: Any, value: Any, given: Any, vector: Vecto
     return _shuffle(builder, one, one, [0] * vector.lanes)
 
 
-def _loader(lanes: int) -> Any:
+def loader(lanes: int) -> Any:
     @intrinsic
     def load(_: Any, array: Any, index: Any) -> Any:
         vector = Vector(array.dtype, lanes)
@@ -59,7 +59,18 @@ def _loader(lanes: int) -> Any:
     return load
 
 
-load2, load8, load16, load64, load256 = map(_loader, (2, 8, 16, 64, 256))
+load2, load8, load16, load64, load256 = map(loader, (2, 8, 16, 64, 256))
+
+
+@intrinsic
+def load_word(_: Any, array: Any, index: Any) -> Any:
+    """The eight bytes from an element on, as one integer."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        start = address(context, builder, array, *args)
+        return builder.load(builder.bitcast(start, ir.IntType(64).as_pointer()), align=1)
+
+    return types.uint64(array, types.intp), build
 
 
 @intrinsic
@@ -120,7 +131,8 @@ def look_up(_: Any, table: Any, indices: Any) -> Any:
 def _converter(dtype: Any, instruction: str) -> Any:
     @intrinsic
     def convert(_: Any, vector: Any) -> Any:
-        converted = Vector(dtype, vector.lanes)
+        pieces = vector.dtype.bitwidth // dtype.bitwidth if instruction == "bitcast" else 1
+        converted = Vector(dtype, vector.lanes * pieces)
 
         def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             return getattr(builder, instruction)(args[0], context.get_value_type(converted))
@@ -133,8 +145,20 @@ def _converter(dtype: Any, instruction: str) -> Any:
 widen_to_uint32 = _converter(types.uint32, "zext")
 widen_to_float64 = _converter(types.float64, "fpext")
 round_to_float32 = _converter(types.float32, "fptrunc")
+signed_to_float32 = _converter(types.float32, "sitofp")
+float_to_signed = _converter(types.uint32, "fptosi")
 view_as_uint32 = _converter(types.uint32, "bitcast")
 view_as_float32 = _converter(types.float32, "bitcast")
+
+
+@intrinsic
+def nearest_whole(_: Any, vector: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        name = f"llvm.rint.v{vector.lanes}f{vector.dtype.bitwidth}"
+        kind = ir.FunctionType(args[0].type, [args[0].type])
+        return builder.call(builder.module.declare_intrinsic(name, fnty=kind), args)
+
+    return vector(vector), build
 
 
 def _shuffler(order: list[int]) -> Any:

@@ -35,33 +35,49 @@ class Search(NamedTuple):
     """Which cuts are tried, and room to work in."""
 
     n_cuts: int  # 0 for every bin edge
+    even: bool  # in value, as TMVA spaces them, and not in rank
     grid: Grid
     spans: Array
     allowed: Array  # (BINS, 16) 1 where a lane may cut, else 0
     lanes: Array  # (32,)
 
 
-def make_search(n_cuts: int, grid: Grid, spans: Array) -> Search:
+def make_search(n_cuts: int, even: bool, grid: Grid, spans: Array) -> Search:
     allowed = np.full((BINS, 16), n_cuts == 0, np.float32)
-    return Search(n_cuts, grid, spans, allowed, np.zeros(32, np.float32))
+    return Search(n_cuts, even, grid, spans, allowed, np.zeros(32, np.float32))
+
+
+def crowded_columns(grid: Grid, spans: Array, n_cuts: int) -> list[int]:
+    """Where one step of an even grid holds nearly all of a variable's quantiles."""
+    crowded = []
+    for column, (edges, span) in enumerate(zip(grid.edges, spans.astype(float), strict=True)):
+        inner = edges[1:][edges[1:] < span[1]]
+        if len(inner) >= 10:
+            steps = (inner - span[0]) / (span[1] - span[0]) * (n_cuts + 1)
+            if np.bincount(steps.astype(int)).max() > 0.9 * len(inner):
+                crowded.append(column)
+    return crowded
 
 
 @inlined
-def _allow_even_cuts(
-    search: Search, histogram: Array, total: float, column: int, lane: int
-) -> None:
-    """TMVA's candidates: evenly spaced over the node's own range, here at the nearest edges."""
-    hessians = histogram[column // GROUP * GROUP_SIZE + 2 * (column % GROUP) + 1 :: 2 * GROUP]
+def _allow_cuts(search: Search, histogram: Array, total: float, column: int, lane: int) -> None:
+    """Space the candidates evenly over the node's own bins, or over its range of values."""
+    hessians = histogram[column // GROUP * GROUP_SIZE + 2 * (column % GROUP) :: 2 * GROUP]
     edges = search.grid.edges[column]
     first, last = 1, BINS - 1
     while first < last and abs(hessians[first]) <= _EMPTY * total:
         first += 1
     while first < last and abs(hessians[last]) <= _EMPTY * total:
         last -= 1
+    search.allowed[1, lane] = 1  # missing against present
+    if not search.even:
+        step = (last + 1 - first) / (search.n_cuts + 1)
+        for k in range(1, search.n_cuts + 1):
+            search.allowed[min(first + int(k * step + 0.5), last), lane] = 1
+        return
     low, high = np.float64(search.spans[column, 0]), np.float64(search.spans[column, 1])
     low = edges[first - 1] if edges[first - 1] > low else low
     high = edges[last] if edges[last] < high else high
-    search.allowed[1, lane] = 1  # missing against present
     step = (high - low) / (search.n_cuts + 1)
     for k in range(1, search.n_cuts + 1):
         x = low + k * step
@@ -74,8 +90,8 @@ def sums_below(histogram: Array, column: int, cut: int) -> tuple[float, float]:
     gradient = hessian = 0.0
     start = column // GROUP * GROUP_SIZE + 2 * (column % GROUP)
     for b in range(cut):
-        gradient += histogram[np.uint64(start + 2 * GROUP * b)]
-        hessian += histogram[np.uint64(start + 2 * GROUP * b + 1)]
+        gradient += histogram[np.uint64(start + 2 * GROUP * b + 1)]
+        hessian += histogram[np.uint64(start + 2 * GROUP * b)]
     return gradient, hessian
 
 
@@ -103,12 +119,12 @@ def find_splits(
                 slot = first if lane < GROUP else second
                 column = base // GROUP_SIZE * GROUP + lane % GROUP
                 if column < len(search.spans):
-                    _allow_even_cuts(search, histograms[slot], nodes[slot].hessian, column, lane)
+                    _allow_cuts(search, histograms[slot], nodes[slot].hessian, column, lane)
         gradient = hessian = best = best_bin = cut = full_like(total, 0)
         for at in range(base, base + 16 * (BINS - 1), 16):
             a, b = load16(one, at), load16(other, at)
-            gradient = gradient + even_lanes(a, b)
-            hessian = hessian + odd_lanes(a, b)
+            gradient = gradient + odd_lanes(a, b)
+            hessian = hessian + even_lanes(a, b)
             cut = cut + 1
             rest = total - hessian
             excess = gradient - mean * hessian

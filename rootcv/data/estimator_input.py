@@ -3,7 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import get_tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -52,6 +52,18 @@ def training_input(estimator: Any, X: Any, y: Any, weight: Any) -> tuple[Array, 
     """Checked (X, is_signal, weight), for an estimator of two classes only."""
     X, index, weight = class_input(estimator, X, y, weight)
     return X, index == 1, weight
+
+
+def target_input(estimator: Any, X: Any, y: Any, weight: Any) -> tuple[Array, Array, Array]:
+    """Checked (X, float64 target, weight)."""
+    X, y = validate_data(estimator, X, y, y_numeric=True, **_MATRIX)
+    y = np.asarray(y, np.float64)
+    if not np.isfinite(y).all():
+        raise RootCVError("The target contains NaN or infinity.")
+    weight = _weights(weight, y)
+    if not weight.sum() > 0:
+        raise RootCVError("The weights sum to zero or less.")
+    return X, y, weight
 
 
 def scoring_input(estimator: Any, X: Any) -> Array:
@@ -166,3 +178,51 @@ class OwnClassifier(ClassifierMixin, _Own):
         """
         scores = self.decision_function(X)
         return self.classes_[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(1)]
+
+
+class OwnRegressor(RegressorMixin, _Own):
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Train to predict the weighted mean of the target.
+
+        Parameters
+        ----------
+        X, y
+            Events × variables, and each event's target, in any units.
+        sample_weight
+            Event weights, which may be negative.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> import rootcv
+        >>> rootcv.BDTRegressor(20).fit([[0], [1]], [80.4, 91.2]).n_features_in_
+        1
+        """
+        self.check_parameters()
+        self._train(*target_input(self, X, y, sample_weight))
+        return self
+
+    def predict(self, X: Any) -> Array:
+        """Predict the target.
+
+        Parameters
+        ----------
+        X
+            Events × variables.
+
+        Returns
+        -------
+        ndarray
+            Each event's predicted target.
+
+        Examples
+        --------
+        >>> import rootcv
+        >>> rootcv.BDTRegressor().fit([[0], [1]], [80, 91]).predict([[1]]).round()
+        array([91.])
+        """
+        X = scoring_input(self, X)
+        return self._outputs(X)

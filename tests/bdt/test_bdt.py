@@ -1,10 +1,4 @@
-import os
-import shutil
-import subprocess
-import sys
-from pathlib import Path
 
-import numba
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -13,9 +7,9 @@ from sklearn.metrics import roc_auc_score
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-import rootcv
-from rootcv import BDT, RootCVError
-from rootcv.bdt import booster, jit
+from rootcv import BDT, RootCVError, RootCVWarning
+from rootcv.bdt import booster
+from rootcv.bdt.estimator import BDTRegressor
 from rootcv.core.workers import run_jobs
 
 
@@ -27,7 +21,7 @@ def toy(n, p=4, seed=0, levels=None):
     return X.astype(np.float32), y.astype(int), rng.lognormal(0, 0.5, n)
 
 
-@parametrize_with_checks([BDT(), BDT(20, boost="ada", learning_rate=0.5)])
+@parametrize_with_checks([BDT(), BDTRegressor(), BDT(20, boost="ada", learning_rate=0.5)])
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
@@ -135,50 +129,47 @@ def test_threads_within_a_fit_change_nothing(boost, monkeypatch):
 
 @pytest.mark.parametrize(
     "bad",
-    [{"n_trees": 0}, {"max_depth": 2.5}, {"min_leaf_fraction": 5}, {"boost": "AdaBoost"}],
+    [
+        {"n_trees": 0},
+        {"max_depth": 2.5},
+        {"min_leaf_fraction": 5},
+        {"boost": "AdaBoost"},
+        {"subsample": "Auto"},
+        {"cut_grid": "rank"},
+        {"min_leaf_events": -1},
+    ],
 )
 def test_bad_parameters_are_named(bad):
     with pytest.raises(RootCVError, match=next(iter(bad))):
         BDT(**bad).fit(*toy(50))
 
 
-def test_kernels_keep_no_reference_counts():
-    def allocate():
-        return np.zeros(3)
-
-    with pytest.raises(numba.TypingError, match="array passed into the function"):
-        jit.kernel(allocate)()
+ADABOOST = {"boost": "ada", "max_depth": 3, "learning_rate": 0.5, "min_leaf_fraction": 0.05}
 
 
-def test_the_first_compilation_finds_its_tables_filled():
-    script = (
-        "from rootcv.bdt.jit import cpu_target; import math;"
-        "assert math.exp in cpu_target.target_context._defns"
-    )
-    subprocess.run([sys.executable, "-c", script], check=True)
+def with_markers(X):
+    marked = X.copy()
+    marked[:4] = -999
+    return marked
 
 
-@pytest.mark.parametrize("writable_home", [True, False])
-def test_kernels_work_from_a_read_only_install(tmp_path, writable_home):
-    package = tmp_path / "rootcv"
-    ignore = shutil.ignore_patterns("__pycache__")
-    shutil.copytree(Path(rootcv.__file__).parent, package, ignore=ignore)
-    # A file in the directory's place stops even a superuser.
-    (package / "bdt" / "__pycache__").touch()
-    home = tmp_path / "home"
-    home.mkdir() if writable_home else home.touch()
-    environment = {k: v for k, v in os.environ.items() if not k.startswith(("NUMBA", "XDG"))}
-    script = (
-        "import numpy as np; from rootcv.bdt import losses; v = np.zeros(1, 'f4');"
-        "losses.newton_values(np.ones((1, 2)), 1.0, v); print(v, losses.__file__)"
-    )
-    for run in range(2):
-        done = subprocess.run(
-            [sys.executable, "-c", script],
-            cwd=tmp_path,
-            env=environment | {"HOME": str(home)},
-            capture_output=True,
-            text=True,
-        )
-        assert done.stdout.startswith(f"[0.5] {package}"), done.stderr
-        assert ("compiling" in done.stderr) == (run == 0 or not writable_home)
+@pytest.mark.parametrize("spoil", [with_markers, lambda X: np.exp(3 * X)])
+def test_only_the_even_grid_minds_outliers_and_skew_and_it_says_so(spoil):
+    (X, y, _), (fresh_X, fresh_y, _) = toy(10_000), toy(10_000, seed=1)
+
+    def roc(change, **options):
+        bdt = BDT(100, **ADABOOST, **options).fit(change(X), y)
+        return roc_auc_score(fresh_y, bdt.decision_function(change(fresh_X)))
+
+    plain = roc(np.asarray, cut_grid="even")
+    assert roc(np.asarray) > plain - 0.003
+    assert roc(spoil) == pytest.approx(roc(np.asarray), abs=0.003)
+    with pytest.warns(RootCVWarning, match=r"spoiled for the variables at positions \[0, 1, 2, 3"):
+        assert roc(spoil, cut_grid="even") < plain - 0.02
+
+
+def test_a_least_number_of_events_is_a_share_of_those_that_train():
+    X, y, w = toy(1200)
+    w[::2] = 0
+    by_events = BDT(10, min_leaf_events=60, min_leaf_fraction=0).fit_and_score(X, y, w)
+    assert_array_equal(by_events, BDT(10, min_leaf_fraction=0.1).fit_and_score(X, y, w))

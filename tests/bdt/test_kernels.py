@@ -1,12 +1,15 @@
 """Each kernel against a slow, obvious version."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from rootcv.bdt import binning, boosting, histograms, losses, routing, splits
+from rootcv.bdt import binning, boosting, histograms, losses, packing, routing, splits
+from rootcv.bdt.booster import SEGMENT_CELLS
 from rootcv.bdt.cells import make_cells
 from rootcv.bdt.forest import Forest
 from rootcv.bdt.quantiles import quantile_grid
@@ -36,8 +39,8 @@ def as_members(mask):
 
 
 def flat_histogram(sums):
-    """From (variables, bins, 2) to the kernels' layout."""
-    padded = np.concatenate([sums, np.zeros((-len(sums) % 8, 256, 2))])
+    """From (variables, bins, gradient and hessian) to the kernels' layout."""
+    padded = np.concatenate([sums[..., ::-1], np.zeros((-len(sums) % 8, 256, 2))])
     return padded.reshape(-1, 8, 256, 2).transpose(0, 2, 1, 3).ravel().astype(np.float32)
 
 
@@ -97,7 +100,7 @@ def test_cells_hold_the_bins_and_weights_of_their_events(seed, p):
     assert (cells.of_event[~used] >= len(cells.rows)).all()
     assert len(cells.rows) == len(np.unique(bins[used], axis=0))
     expected = np.zeros(cells.weights.shape)
-    np.add.at(expected, (1 - is_signal[used], cells.of_event[used]), weight[used])
+    np.add.at(expected, (1 * is_signal[used], cells.of_event[used]), weight[used])
     assert_allclose(cells.weights, expected * len(cells.rows) / abs(weight).sum(), rtol=1e-6)
 
 
@@ -108,13 +111,30 @@ def test_histogram_sums_the_members(seed, p, share):
     rows = rng.integers(0, 256, (n, p), dtype=np.uint8)
     pairs, members = rng.normal(size=(n, 2)).astype(np.float32), rng.random(n) < share
     mask, out = as_mask(members), np.full(histograms.histogram_size(p), np.nan, np.float32)
-    room = np.zeros(histograms.LIST_SIZE, np.uint32), np.zeros(histograms.GROUP_SIZE, np.float32)
-    histograms.fill_histogram(rows, pairs, mask, 0, len(mask), int(members.sum()), *room, out)
+    pairs[:, 1] = abs(pairs[:, 1])
+    packed, units = np.r_[pairs[:, ::-1], np.zeros((-n % 64, 2), "f4")].copy(), np.zeros(64, "f4")
+    packing.pack_pairs(packed, 0, len(packed), units)
+    assert_allclose(
+        packed.view("i4")[:n] * units[:2], pairs[:, ::-1], rtol=1e-6, atol=units.max() / 2
+    )
+    pairs = (packed.view("i4")[:n] * units[:2])[:, ::-1]
+    room = np.zeros(histograms.LIST_SIZE, np.uint32), np.zeros(len(out) // 2, np.uint64)
+    words = mask, 0, len(mask), int(members.sum())
+    histograms.fill_histogram(rows, packed, units, *words, *room, out)
     expected = np.zeros((p, 256, 2))
     for j in range(p):
         np.add.at(expected[j], rows[members, j], pairs[members])
     assert_allclose(out, flat_histogram(expected), atol=2e-5)
     assert not room[1].any()
+
+
+@pytest.mark.parametrize("size", [0, 1e-30, 1e-9, 1.1, 1e10])
+def test_the_largest_segment_packs_without_overflow(size):
+    pairs, units = np.full((2 * SEGMENT_CELLS, 2), [size, -size], "f4"), np.zeros(64, "f4")
+    packing.pack_pairs(pairs, 0, len(pairs), units)
+    totals = pairs.view("i4").sum(axis=0, dtype=np.int64)
+    assert (abs(totals) < 2**31).all()
+    assert_allclose(totals * units[:2] / len(pairs), [size, -size], rtol=1 / 16000, atol=1e-28)
 
 
 @given(seeds, st.integers(1, 255))
@@ -128,8 +148,8 @@ def test_split_mask_divides_the_members(seed, cut):
     assert counts == (as_members(below).sum(), as_members(above).sum())
 
 
-@given(seeds, st.integers(1, 19), st.floats(0.001, 0.45), st.sampled_from([0, 4]))
-def test_the_split_has_the_largest_gain(seed, p, fraction, n_cuts):
+@given(seeds, st.integers(1, 19), st.floats(0.001, 0.45), st.sampled_from([0, 4]), st.booleans())
+def test_the_split_has_the_largest_gain(seed, p, fraction, n_cuts, even):
     rng = np.random.default_rng(seed)
     sums = np.zeros((2, p, 256, 2))
     for node in sums:
@@ -140,7 +160,7 @@ def test_the_split_has_the_largest_gain(seed, p, fraction, n_cuts):
     nodes["gradient"], nodes["hessian"] = sums[:, 0].sum(axis=1).T
     least = fraction * nodes["hessian"].min()
     grid = binning.make_grid(list(range(p)), [np.arange(255)] * p)
-    search = splits.make_search(n_cuts, grid, np.tile(np.float32([0, 255]), (p, 1)))
+    search = splits.make_search(n_cuts, even, grid, np.tile(np.float32([0, 255]), (p, 1)))
     flat = np.array([flat_histogram(node) for node in sums])
     splits.find_splits(flat, nodes, 0, 1, least, search)
     for node, own in zip(nodes, sums, strict=True):
@@ -161,15 +181,15 @@ def test_logistic_pairs_are_the_derivatives_of_the_log_loss():
     rng = np.random.default_rng(0)
     margin, pairs = np.linspace(-14, 14, 256), np.zeros((256, 2), np.float32)
     weights = (rng.normal(size=(2, 256)) * np.tile(np.eye(2), 128)).astype(np.float32)
-    losses.logistic_pairs(margin, weights, 0, pairs)
+    losses.logistic_pairs(margin[None], weights, 0, pairs[None])
     p, q = 1 / (1 + np.exp(-2 * margin)), 1 / (1 + np.exp(2 * margin))
-    assert_allclose(pairs[:, 0], weights[0] * q - weights[1] * p, rtol=3e-6)
-    assert_allclose(pairs[:, 1], abs(weights).sum(axis=0) * p * q, rtol=3e-6)
+    assert_allclose(pairs[:, 1], weights[1] * q - weights[0] * p, rtol=3e-6)
+    assert_allclose(pairs[:, 0], abs(weights).sum(axis=0) * p * q, rtol=3e-6)
 
 
 def test_newton_values_are_capped():
     values = np.zeros(3, np.float32)
-    losses.newton_values(np.array([[1.0, 2], [-5, 1e-9], [3, 0]]), 0.2, values)
+    losses.newton_values(np.array([[1.0, 2], [-5, 1e-9], [3, 0]]), 0.1, losses.MAX_STEP, values)
     assert_allclose(values, [0.05, -0.1 * losses.MAX_STEP, 0], rtol=1e-6)
 
 
@@ -179,11 +199,11 @@ def test_adaboost_raises_wrong_positive_weights_and_lowers_wrong_negative_ones()
     assert_allclose([*values, boost, scale], [np.log(2), -np.log(2), 2, 10 / 12], rtol=1e-6)
     rng = np.random.default_rng(0)
     votes, weights = rng.normal(size=256).astype("f4"), rng.normal(size=(2, 256)).astype("f4")
-    expected = weights * 3.0 * 2.0 ** (np.sign(weights) * [votes < 0, votes > 0])
+    expected = weights * 3.0 * 2.0 ** (np.sign(weights) * [votes > 0, votes < 0])
     pairs = np.zeros((256, 2), np.float32)
-    losses.adaboost_pairs(votes, 2.0, 3.0, weights, 0, pairs)
+    losses.adaboost_pairs(votes, 2.0, 3.0, weights, 0, pairs[None])
     assert_allclose(weights, expected, rtol=1e-6)
-    assert_allclose(pairs.T, [expected[0] - expected[1], expected.sum(axis=0)], atol=1e-5)
+    assert_allclose(pairs.T, [expected.sum(axis=0), expected[1] - expected[0]], atol=1e-5)
 
 
 @pytest.mark.parametrize("share", [0.1, 0.6, 1.0])
@@ -237,3 +257,20 @@ def test_a_damaged_forest_is_refused(array, value, cause):
     fields[array][0] = value
     with pytest.raises(RootCVError, match=cause):
         Forest(**fields)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"link": "exp"}, "link"),
+        ({"link": "softmax"}, "1 outputs"),
+        ({"link": "softmax", "outputs": 10**9}, "outputs"),
+        ({"outputs": 0}, "0 outputs"),
+        ({"norm": 0.0}, "norm"),
+        ({"offset": np.nan}, "offset"),
+    ],
+)
+def test_an_impossible_link_is_refused(change, cause):
+    rng = np.random.default_rng(0)
+    with pytest.raises(RootCVError, match=cause):
+        replace(random_forest(rng, awkward_values(rng, 50, 3), [3, 3]), **change)
