@@ -35,7 +35,7 @@ class StagedTrees:
 
         :meta private:
         """
-        size = self._given(automatic_size(1, 1))
+        size = self._given(automatic_size(1, False))
         whole_number("n_trees", size["n_trees"], 1, 1_000_000)
         whole_number("max_depth", size["max_depth"], 1, 64)
         real_number("learning_rate", size["learning_rate"], above=0, at_most=10)
@@ -52,15 +52,15 @@ class StagedTrees:
     def _given(self, size: dict[str, Any]) -> dict[str, Any]:
         return size | {name: getattr(self, name) for name in size if not self._is_auto(name)}
 
-    def _size(self, labels: Labels, n_variables: int) -> dict[str, Any]:
-        return self._given(automatic_size(labels.n_effective, n_variables))
+    def _size(self, labels: Labels) -> dict[str, Any]:
+        return self._given(automatic_size(labels.n_effective, not labels.n_classes))
 
     def resolved(self, X: Array, y: Array, weight: Array) -> dict[str, Any]:
         """The values that the "auto" sizes take on these checked arrays.
 
         :meta private:
         """
-        size = self._size(Labels.of(y, weight, is_regressor(self)), X.shape[1])
+        size = self._size(Labels.of(y, weight, is_regressor(self)))
         return {name: value for name, value in size.items() if self._is_auto(name)}
 
     def preparation_key(self) -> int:
@@ -83,7 +83,7 @@ class StagedTrees:
         :meta private:
         """
         labels = cells.labels
-        size = self._size(labels, cells.rows.shape[1])
+        size = self._size(labels)
         loss, share_of_step, most_step = self._loss(labels)
         least = max(size["min_leaf_fraction"], min(self.min_leaf_events / labels.n_events, 0.5))
         settings = Settings(
@@ -107,7 +107,7 @@ class StagedTrees:
     def _train(self, X: Array, y: Array, weight: Array) -> Booster:
         cells = self.prepare(X, y, weight)
         booster = self.start(cells)
-        self.size_ = self._size(cells.labels, X.shape[1])
+        self.size_ = self._size(cells.labels)
         booster.grow_to(self.size_["n_trees"])
         self.forest_ = booster.forest()
         return booster
