@@ -11,7 +11,7 @@ from threadpoolctl import ThreadpoolController
 
 from ..core.workers import check_interrupt, fit_cores
 
-_FORESTS = ("RandomForestClassifier", "ExtraTreesClassifier")
+_FORESTS = ("RandomForest", "ExtraTrees")
 _XGBOOST_HISTOGRAMS = {"booster": (None, "gbtree"), "tree_method": (None, "auto", "hist")}
 _blas = threading.Lock()
 
@@ -44,7 +44,7 @@ def spare_cores(library: str, estimator: Any) -> Iterator[None]:
     LightGBM is not one: all its fits in a process share one thread count.
     """
     settings = estimator.get_params()
-    forest = library == "sklearn" and type(estimator).__name__ in _FORESTS
+    forest = library == "sklearn" and type(estimator).__name__.startswith(_FORESTS)
     histograms = library == "xgboost" and all(
         settings.get(name) in plain for name, plain in _XGBOOST_HISTOGRAMS.items()
     )
@@ -57,11 +57,10 @@ def spare_cores(library: str, estimator: Any) -> Iterator[None]:
 
 
 @contextmanager
-def checking_each_round(library: str, estimator: Any, prefix: str) -> Iterator[dict[str, Any]]:
+def checking_each_round(library: str, estimator: Any) -> Iterator[dict[str, Any]]:
     """Makes a booster look for Ctrl-C after every tree. Yields keywords for `fit`."""
     if library != "xgboost":
-        lightgbm = {f"{prefix}callbacks": [lambda _: check_interrupt()]}
-        yield lightgbm if library == "lightgbm" else {}
+        yield {"callbacks": [lambda _: check_interrupt()]} if library == "lightgbm" else {}
         return
     from xgboost.callback import TrainingCallback
 

@@ -5,14 +5,17 @@ from typing import Any, Self
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from ..core.arrays import Array
-from ..data.estimator_input import binary_tags, scoring_input, training_input
+from ..data.estimator_input import class_input, scoring_input
 
 
 class TwoClass(ClassifierMixin, BaseEstimator):
     """A subclass has `check_parameters()`, `_train(X, is_signal, weight)` and `_scores(X)`."""
 
     def __sklearn_tags__(self) -> Any:
-        return binary_tags(super().__sklearn_tags__())
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        tags.input_tags.allow_nan = True
+        return tags
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Train with the weights as given; `cross_validate` and `tune` balance the classes.
@@ -35,10 +38,10 @@ class TwoClass(ClassifierMixin, BaseEstimator):
         ['b', 's']
         """
         self.check_parameters()
-        X, is_signal, weight = training_input(self, X, y, sample_weight)
+        X, y, weight = class_input(self, X, y, sample_weight)
         if not (used := weight != 0).all():
-            X, is_signal, weight = X[used], is_signal[used], weight[used]
-        self._train(X, is_signal, weight)
+            X, y, weight = X[used], y[used], weight[used]
+        self._train(X, y == 1, weight)
         return self
 
     def decision_function(self, X: Any) -> Array:
