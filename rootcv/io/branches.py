@@ -16,9 +16,11 @@ import uproot
 
 from ..core.errors import RootCVError
 from ..data.provenance import Source
+from ..formula.loops import element_type, is_number
+from .clones import VectorClones
+from .packed import interpretation
 from .paths import reading
 
-_CONTAINERS = (ak.types.ListType, ak.types.RegularType, ak.types.OptionType)
 _SPLIT_CLONES = 3  # TBranchElement::kClonesNode
 
 
@@ -29,15 +31,38 @@ class Branch:
         self.stored, self.name, self.source = stored, name, source
 
     @cached_property
+    def _clones(self) -> VectorClones | None:
+        return VectorClones.of(self.stored) if isinstance(self.stored, uproot.TBranch) else None
+
+    @cached_property
+    def _how(self) -> dict[str, Any]:
+        if not isinstance(self.stored, uproot.TBranch):
+            return {}
+        own = self._clones and self._clones.interpretation
+        return {"interpretation": own or interpretation(self.stored)}
+
+    @cached_property
+    def type_name(self) -> str:
+        """Its C++ type; for a split TClonesArray, that of the objects."""
+        if isinstance(self.stored, uproot.TBranch) and self._is_split_clones:
+            return str(self.stored.member("fClonesName"))
+        return self.stored.typename
+
+    @property
+    def _is_split_clones(self) -> bool:
+        return self.stored.member("fType", none_if_missing=True) == _SPLIT_CLONES
+
+    @cached_property
     def empty(self) -> Any:
         """An array of its type with no entries; None if it cannot be read as one."""
         try:
             if not isinstance(self.stored, uproot.TBranch):
                 return self.read(0, 0)
-            kind = self.stored.interpretation
+            if self._clones:
+                return self._clones.empty
+            kind = self._how["interpretation"]
             # A split TClonesArray would read as its length, and pass for one number.
-            clones = self.stored.member("fType", none_if_missing=True) == _SPLIT_CLONES
-            if clones or isinstance(kind, uproot.AsGrouped):
+            if self._is_split_clones or isinstance(kind, uproot.AsGrouped):
                 return None
             if isinstance(kind, uproot.AsDtype) and not isinstance(kind, uproot.AsStridedObjects):
                 return ak.from_numpy(np.zeros(0, kind.to_dtype))
@@ -56,7 +81,9 @@ class Branch:
 
     def read(self, start: int, stop: int) -> Any:
         with reading(f"{self.source}, branch {self.name!r}"):
-            array = self.stored.array(entry_start=start, entry_stop=stop, array_cache=None)
+            span = {"entry_start": start, "entry_stop": stop}
+            array = self.stored.array(**self._how, **span, array_cache=None)
+            array = self._clones.objects(array) if self._clones else array
         if len(array) != stop - start:
             raise RootCVError(f"Branch {self.name!r} is shorter than {self.source}.")
         return array
@@ -96,17 +123,18 @@ class Leaf:
     @cached_property
     def dimensions(self) -> int | None:
         """How many indices lead to a number; None if it holds something else."""
-        return self.empty.ndim - 1 if re.match("bool|u?int|float", self.element) else None
+        return self.empty.ndim - 1 if is_number(self.element) else None
 
     @cached_property
     def element(self) -> str:
-        """What it holds inside any arrays: a number type, "string", or blank."""
-        if self.empty is None:
-            return ""
-        kind = self.empty.type.content
-        while isinstance(kind, _CONTAINERS) and not kind.parameter("__array__"):
-            kind = kind.content
-        return kind.parameter("__array__") or getattr(kind, "primitive", "")
+        return "" if self.empty is None else element_type(self.empty)
+
+    @property
+    def type_name(self) -> str:
+        """The C++ class of the objects that it holds."""
+        if self.empty is not None and (name := self.empty.layout.purelist_parameter("__record__")):
+            return name
+        return "" if self.members else self.branch.type_name
 
 
 class Catalogue:
@@ -114,6 +142,7 @@ class Catalogue:
 
     def __init__(self, stored: Any, source: Source) -> None:
         self.branches: dict[str, None] = {}  # each once, under its own name
+        self.columns: list[str] = []  # what a wildcard can match: those with no sub-branches
         self.names: dict[str, list[Leaf]] = {}  # more than one if the name is ambiguous
         if not isinstance(stored, uproot.TTree):
             # Not `iteritems`, whose time grows as the square of the number of fields.
@@ -121,18 +150,25 @@ class Catalogue:
                 if not field.is_anonymous and not field.in_variant:
                     self.branches[field.path] = None
                     self.names[field.path] = [Leaf(Branch(field, field.path, source))]
+            parents = {name.rpartition(".")[0] for name in self.names}
+            self.columns = [name for name in self.names if name not in parents]
             return
         short: dict[str, list[Leaf]] = {}
         for path, branch in _walk(stored, ""):
+            if path in self.names:  # of two branches with one name, ROOT finds the first
+                continue
             leaf = Leaf(Branch(branch, path, source))
             self.branches[branch.name] = None
-            self.names.setdefault(path, []).append(leaf)
+            self.names[path] = [leaf]
             spellings = dict.fromkeys([branch.name, _without_sizes(branch.name).rstrip(".")], leaf)
+            own = [] if branch.branches else [path]
             if branch.classname == "TBranch":
                 leaves = [each.member("fName") for each in branch.member("fLeaves")]
+                own = [f"{path}.{name}" for name in leaves] if len(leaves) > 1 else own
                 for name in leaves if leaves != [path] else ():
                     member = Leaf(leaf.branch, (name,)) if len(leaves) > 1 else leaf
                     spellings |= {f"{path}.{name}": member, name: member}
+            self.columns += own
             for name, meant in spellings.items():
                 short.setdefault(name, []).append(meant)
         self.names |= {name: meant for name, meant in short.items() if name not in self.names}
@@ -141,9 +177,10 @@ class Catalogue:
         if name in self.names:
             return self.names[name]
         # The members of an object that is not split are known only from its type.
-        head, *members = name.split(".", 16)
-        while members and head not in self.names:
-            head += "." + members.pop(0)
+        head, members = name, list[str]()
+        while head not in self.names and "." in head and len(members) < 16:
+            head, _, member = head.rpartition(".")
+            members.insert(0, member)
         found = self.names.get(head, [])[:1]
         for member in members:
             found = [

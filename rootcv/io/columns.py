@@ -1,4 +1,4 @@
-"""Where a user's formulas become columns of numbers, and columns become rows."""
+"""A tree's entries, a chunk at a time, as the rows of a dataset or a model."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -7,9 +7,10 @@ import numpy as np
 
 from ..core.arrays import Array
 from ..core.errors import RootCVError, suggest
-from ..data.events import exact_ids
+from ..data.categories import category_of
+from ..data.events import combine_ids, exact_ids
 from ..data.provenance import Recipe
-from ..formula.columns import Columns, Rows
+from ..formula.columns import ALL, Columns, Rows
 from .tree import Tree
 
 # Values transposed together: few enough for the cache, and enough that this thread seldom has to
@@ -18,17 +19,17 @@ _BLOCK = 1 << 18
 
 
 class Chunk(Columns):
-    """Consecutive entries of one tree. Formulas are computed for just the rows asked for."""
+    """Consecutive entries of one tree."""
 
     def __init__(self, tree: Tree, entries: range, arrays: dict[str, Any]) -> None:
         super().__init__(tree.formula, arrays, entries, tree.source.entries, tree.source)
-        self.source = tree.source
+        self.source, self._tree_weight = tree.source, tree.weight
 
-    def present(self, what: str, formula: str, rows: Rows) -> Array:
-        return self.product(what, [formula], rows)
+    def fill(self, X: Array, recipe: Recipe, rows: Rows) -> list[Array]:
+        """Write the variables of `rows` into the float32 matrix `X`, sentinels as NaN.
 
-    def fill(self, X: Array, recipe: Recipe, rows: Rows) -> None:
-        """Write the variables of `rows` into the float32 matrix `X`, sentinels as NaN."""
+        Returns them as they were before rounding.
+        """
         columns = [self.values(formula, rows) for formula in recipe.variables]
         step = max(_BLOCK // len(columns), 4096)
         with np.errstate(over="ignore"):  # too large for float32 is infinite, and counted as such
@@ -38,14 +39,33 @@ class Chunk(Columns):
                     out[:] = values[start : start + step]
                     for sentinel in recipe.missing.get(formula, ()):
                         out[out == np.float32(sentinel)] = np.nan
+        return columns
+
+    def weights(self, formulas: Iterable[str], rows: Rows, scale: float = 1.0) -> Array:
+        """The product of the formulas, `scale` and the weight of `TTree::SetWeight`."""
+        return self.product("weight", list(formulas), rows, scale * self._tree_weight)
+
+    def categories(self, recipe: Recipe, rows: Rows = ALL) -> Array:
+        """The index of each row's category, or −1. Raises if a row is in two."""
+        masks = {name: self.mask(cut, rows) for name, cut in recipe.categories.items()}
+        return category_of(masks, lambda row: self.at(self._numbered(rows)[row]))
 
     def event_ids(self, recipe: Recipe, rows: Rows) -> Array | None:
-        """The exact ids of `rows`, or None if the recipe has none."""
-        if not (formula := recipe.event_id):
+        """The ids that decide the folds of `rows`, or None if the recipe has none."""
+        if not recipe.event_id:
             return None
-        what = f"The event id {formula!r} of {self.source}"
-        ids = self.exact(formula, rows)
-        return exact_ids(ids, f"{what} (event_id=False uses none)")
+        parts = [self.id_part(text, rows, not recipe.hashed_id) for text in recipe.fold_formulas]
+        return combine_ids(parts, hashed=True)[0] if recipe.hashed_id else parts[0]
+
+    def id_part(self, formula: str, rows: Rows, whole: bool) -> Array:
+        """One formula of an event id. Unless it must be `whole`, real numbers stay real."""
+        part = self.exact(formula, rows)
+        what = f"The event id {formula!r} of {self.source} (event_id=False uses none)"
+        if whole or part.dtype.kind != "f":
+            return exact_ids(part, what)
+        if not np.isfinite(part).all():
+            raise RootCVError(f"{what} must be finite.")
+        return part
 
 
 def check(

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
@@ -28,6 +29,8 @@ class Location:
     tree: str | None = None  # None for the file's only tree
     friends: tuple[tuple[str | None, "Location"], ...] = ()  # each with the prefix given to it
     aliases: Mapping[str, str] = field(default_factory=dict, hash=False)
+    defaults: frozenset[str] = frozenset()  # aliases that are meant only for trees with no branch
+    directory: Any = field(default=None, compare=False, repr=False)  # if the file is open already
 
 
 def is_url(text: str) -> bool:
@@ -50,7 +53,7 @@ def split_tree(text: str) -> tuple[str, str | None]:
         text = text.strip(_PASTED)
     if is_url(text):
         # Ports and access tokens have colons too, so here the file must end in .root.
-        url = re.fullmatch(r"(.+://.*/.*\.root(?:\.\d+)?):([^:?]*)", text)
+        url = re.fullmatch(r"(.+://.*/.*\.root(?:\.\d+)?):([^:=&]*)", text)
         return (url[1], url[2] or None) if url else (text, None)
     if (chain := re.fullmatch(r"(.+\.root)(?:\??#|/)([^*?]+)", text)) and not _matches(text):
         # As TChain::Add takes it, unless the first part is a directory.
@@ -113,11 +116,24 @@ def _shared_length(names: Sequence[str]) -> int:
     return len(os.path.commonprefix(names))  # noqa: RUF071 (characters are meant)
 
 
+def remote(url: str) -> tuple[str, dict[str, Any]]:
+    """The URL and the options to give to fsspec."""
+    scheme = urlsplit(url).scheme
+    if scheme not in ("http", "https"):
+        return url, {}
+    from . import http  # aiohttp is slow to import
+
+    return http.as_sent(url), {scheme: http.options()}
+
+
 def _remote_matches(url: str) -> list[str]:
-    if "*" not in urlsplit(url).path:
-        return [url]
     with reading(url):
-        system, pattern = fsspec.url_to_fs(url)
+        address, options = remote(url)
+        system, pattern = fsspec.url_to_fs(address, **options)
+        # Listings and open files are kept for the life of the process, though the files change.
+        system.invalidate_cache()
+        if "*" not in urlsplit(url).path:
+            return [url]
         found = sorted(map(system.unstrip_protocol, system.glob(pattern)))
     if not found:
         raise RootCVError(f"No file matches {url}.")

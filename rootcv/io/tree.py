@@ -13,13 +13,14 @@ import uproot
 from joblib import cpu_count
 
 from ..core.errors import RootCVError, RootCVWarning, suggest
-from ..data.events import is_event_number
 from ..data.provenance import Recipe, Source
 from ..formula.binding import bind
 from ..formula.loops import fixed_lengths
 from ..formula.terms import Formula
 from .branches import Branch, Catalogue, Leaf
-from .files import find_tree, open_file, trees_in
+from .conventions import EVENT_NUMBERS, IN_COLLECTIONS, plain
+from .files import find_tree, open_file
+from .files import tree_names as tree_names
 from .links import index_keys, saved_friends
 from .paths import Location, reading, without_secrets
 
@@ -34,14 +35,17 @@ class Tree:
         self.source = source
         self.identity = (source.uuid, file_size, source.tree)  # shared by links and copies
         classic = isinstance(stored, uproot.TTree)
-        self.weight = float(stored.member("fWeight")) if classic else 1.0  # TTree::SetWeight
+        # That of TTree::SetWeight, which the oldest trees do not have.
+        self.weight = float(stored.all_members.get("fWeight", 1)) if classic else 1.0
         self.aliases: dict[str, str] = dict(stored.aliases) if classic else {}
         self._catalogue = Catalogue(stored, source)
         self.branches = self._catalogue.branches
+        self.columns = dict.fromkeys(self._catalogue.columns)
         self.friends: list[tuple[str, Tree]] = []
         self._stored = stored
         self._saved_friends = saved_friends(stored, path, source.tree)
         self._given: dict[str, str] = {}
+        self._defaults: frozenset[str] = frozenset()
         self._varying: dict[str, tuple[str, ...]] = {}
         self._formulas: dict[str, Formula] = {}
 
@@ -56,13 +60,15 @@ class Tree:
             )
         self.friends.append((prefix or _bare(friend.source.tree), friend))
         self.branches = self.branches | friend.branches
+        self.columns |= friend.columns
         self.aliases = friend.aliases | self.aliases
 
-    def add_aliases(self, given: dict[str, str], varying: dict[str, tuple[str, ...]]) -> None:
-        """`given` go before the stored aliases; `varying` were not the same in all training."""
+    def add_aliases(self, location: Location, recipe: Recipe) -> None:
+        """The sample's go before the recipe's, and those before the ones that are stored."""
+        given, varying = {**recipe.aliases, **location.aliases}, recipe.varying
         sole = {name: texts[0] for name, texts in varying.items() if len(texts) == 1}
         self.aliases = sole | self.aliases | given
-        self._given, self._varying = given, varying
+        self._given, self._varying, self._defaults = given, varying, location.defaults
 
     @property
     def unread_friends(self) -> str:
@@ -110,13 +116,17 @@ class Tree:
 
     def type_name(self, name: str) -> str:
         found = self._find(name)
-        return found[0].branch.stored.typename if len(found) == 1 and not found[0].members else ""
+        return found[0].type_name if len(found) == 1 else ""
 
     def holds_text(self, name: str) -> bool:
         return [leaf.element for leaf in self._find(name)] == ["string"]
 
     def shape(self, name: str) -> tuple[int | None, ...]:
         return fixed_lengths(self.empty(name))
+
+    def is_number(self, name: str) -> bool:
+        """Whether the branch holds one number per entry, and no array."""
+        return not self.objection(name) and not self.shape(name)
 
     def advice(self, name: str) -> str:
         if name not in self._varying:
@@ -145,20 +155,25 @@ class Tree:
                 f"{self} has a branch {name!r}, which is used in place of the alias "
                 f"{name} = {self._given[name]}."
                 for name in sorted(formula.branches & self._given.keys())
-                if self._given[name].strip() != name
+                if self._given[name].strip() != name and name not in self._defaults
             ]
             for message in (*formula.cautions, *hidden):
                 warnings.warn(message, RootCVWarning, stacklevel=2)
         return self._formulas[text]
 
-    @cached_property
-    def event_numbers(self) -> list[str]:
-        """The branches that are named as event numbers usually are, each in one spelling."""
+    def conventional(self, usual: Collection[str]) -> list[str]:
+        """The branches that have one of the `usual` names, each in one spelling."""
         found: dict[Leaf, str] = {}
-        for name in filter(is_event_number, [*self.branches, *self.names]):
-            if not self.objection(name) and not self.shape(name):
+        for name, spelt in self._plain_names.items():
+            if spelt not in usual or self.objection(name):
+                continue
+            if spelt in IN_COLLECTIONS or not self.shape(name):
                 found.setdefault(self.leaf(name), name)
         return list(found.values())
+
+    @cached_property
+    def _plain_names(self) -> dict[str, str]:
+        return {name: plain(name) for name in [*self.branches, *self.names]}
 
     def chunks(self, names: Collection[str]) -> Iterator[tuple[range, dict[str, Any]]]:
         """Consecutive ranges of entries, each with the awkward arrays of the named branches."""
@@ -198,7 +213,7 @@ class Tree:
                 continue
             with reading(friend):
                 keys = [friend.formula(key).branches for key in index_keys(friend._stored)]
-            for name in sorted(set(friend.event_numbers).union(*keys)):
+            for name in sorted(set(friend.conventional(EVENT_NUMBERS)).union(*keys)):
                 leaves = [*self._catalogue.find(name)[:1], friend.leaf(name)]
                 if [leaf.dimensions for leaf in leaves] == [0, 0]:
                     pairs.append((leaves[0], leaves[1]))
@@ -243,22 +258,17 @@ def _require_same_events(span: range, pair: tuple[Leaf, Leaf], arrays: dict[Bran
 def open_tree(location: Location, recipe: Recipe | None = None) -> Iterator[Tree]:
     """The tree at `location`, with its friends and aliases, and those of `recipe`."""
     with ExitStack() as stack:
-        directory = stack.enter_context(open_file(location.path))
+        directory = location.directory
+        if directory is None:
+            directory = stack.enter_context(open_file(location.path))
         with reading(location.path):
             name = find_tree(directory, location.path, location.tree)
             stored, file = directory[name], directory.file
             source = Source(
                 without_secrets(location.path), name, str(file.uuid), int(stored.num_entries)
             )
-            tree = Tree(stored, source, location.path, file.source.num_bytes)
+            tree = Tree(stored, source, location.path, file.fEND)
         for prefix, friend in location.friends:
             tree.add_friend(prefix, stack.enter_context(open_tree(friend)))
-        recipe = recipe or Recipe(())
-        tree.add_aliases({**recipe.aliases, **location.aliases}, recipe.varying)
+        tree.add_aliases(location, recipe or Recipe(()))
         yield tree
-
-
-def tree_names(path: str) -> list[str]:
-    """Every TTree and RNTuple of a file, those in its directories too."""
-    with open_file(path) as directory, reading(path):
-        return trees_in(directory)

@@ -1,57 +1,71 @@
 """The long read: stream the selected entries of each process into one set of arrays."""
 
-import math
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from ..core.arrays import Array
 from ..core.errors import RootCVError
+from ..data.categories import NO_CATEGORY
 from ..data.dataset import DTYPES
+from ..data.events import combine_ids
 from ..data.provenance import Recipe, SampleInfo
+from ..formula.columns import ALL, Rows
 from ..io.columns import Chunk, stream
 from .buffer import Buffer
-from .inputs import Inputs, Process, used_twice
+from .inputs import Inputs, used_twice
+from .precision import Precision
+from .process import Process
 from .subset import rescaling
 
 
 class Collector:
     """The rows read so far. `capacity` is how many are sure to come."""
 
-    def __init__(
-        self, inputs: Inputs, recipe: Recipe, spectators: dict[str, str], capacity: int
-    ) -> None:
-        self._inputs, self._recipe, self._spectator_formulas = inputs, recipe, spectators
-        dtypes = dict(DTYPES)
-        self._X = Buffer("X", dtypes.pop("X"), capacity, len(recipe.variables))
-        dtypes |= {"event_id": "i8"} if recipe.event_id else {}
+    def __init__(self, inputs: Inputs, recipe: Recipe, variables: list[str], capacity: int) -> None:
+        self._inputs, self._recipe = inputs, recipe
+        dtypes = DTYPES | ({"y": "f8"} if recipe.target else {})
+        self._X = Buffer("X", dtypes.pop("X"), capacity, len(variables))
         factors = any(p.sample.train_weight is not None for p in inputs.processes)
         dtypes |= {"train_weight": "f8"} if factors else {}
+        dtypes |= {"category": "i2"} if recipe.categories else {}
         self._columns = {name: Buffer(name, dtype, capacity) for name, dtype in dtypes.items()}
-        self._spectators = {name: Buffer(repr(name), "f4", capacity) for name in spectators}
+        self._spectators = {name: Buffer(repr(name), "f4", capacity) for name in recipe.spectators}
+        parts = recipe.id_parts or recipe.fold_formulas
+        self._ids = {part: Buffer(f"The event id {part!r}", "i8", capacity) for part in parts}
+        self._precision = Precision(variables, recipe.variables)
         self._taken: dict[tuple[str, int], Array] = {}  # masks, for trees that samples share
         self.samples: list[SampleInfo] = []
+        self.notes: list[str] = []
 
     def read(self, process: Process, drawn: Array | None) -> None:
-        """Add the events that pass the cuts, or only those at the positions `drawn` among them."""
+        """Add the selected events, or only those at the positions `drawn` among them."""
         start, selected, selected_yield = self._X.size, 0, 0.0
-        undecided, guarded = 0, Counter[str]()
-        for file, tree_weight, chunk in self._chunks(process):
-            rows = np.flatnonzero(chunk.passing(process.cuts))
+        undecided, outside, guarded = 0, 0, Counter[str]()
+        for file, chunk in self._chunks(process):
+            rows, category, n_passing = _select(chunk, process, self._recipe)
+            outside += n_passing - len(rows)
             self._claim(process, file, chunk, rows)
-            weight = _product(chunk, rows, process.weights, process.sample.scale * tree_weight)
+            weight = chunk.weights(process.weights, rows, process.sample.scale)
             before, selected = selected, selected + len(rows)
+            keep: Rows = ALL
             if drawn is not None:
                 selected_yield = _running_sum(selected_yield, weight)
                 first, last = np.searchsorted(drawn, [before, selected])
                 keep = drawn[first:last] - before
-                rows, weight = rows[keep], weight[keep]
-            self._append(process, file, chunk, rows, weight)
+            self._append(process, file, chunk, rows[keep], weight[keep])
+            if category is not None:
+                self._columns["category"].append(category[keep])
             undecided += chunk.undecided
             guarded += Counter(chunk.guarded)
 
+        if outside:
+            self.notes.append(
+                f"{outside} events of {process.name!r} are in no category, and were left out."
+            )
         rescale = 1.0
         if drawn is not None:
             weight = self._columns["weight"].filled[start:]
@@ -75,18 +89,28 @@ class Collector:
         )
 
     def finish(self) -> dict[str, Any]:
-        """The per-event fields of the `Dataset`."""
-        return {name: buffer.finish() for name, buffer in self._columns.items()} | {
+        """The per-event fields of the `Dataset`, and its recipe."""
+        self._precision.require_enough()
+        fields: dict[str, Any] = {name: buffer.finish() for name, buffer in self._columns.items()}
+        ids, hashed = [buffer.finish() for buffer in self._ids.values()], False
+        if self._recipe.id_parts:
+            fields["event_id"], fields["run"], hashed = combine_ids(ids)
+        elif ids:
+            (fields["event_id"],) = ids
+        return fields | {
             "X": self._X.finish(),
             "spectators": {name: buffer.finish() for name, buffer in self._spectators.items()},
+            "recipe": replace(self._recipe, hashed_id=hashed),
         }
 
-    def _chunks(self, process: Process) -> Iterator[tuple[int, float, Chunk]]:
-        formulas = [*self._spectator_formulas.values(), *process.formulas]
+    def _chunks(self, process: Process) -> Iterator[tuple[int, Chunk]]:
+        recipe = self._recipe
+        formulas = [*recipe.spectators.values(), *recipe.categories.values(), *self._ids]
+        formulas += [*filter(None, [recipe.target]), *process.formulas]
         for file in process.files:
             with self._inputs.tree(process, file) as tree:
-                for chunk in stream(tree, self._recipe, formulas):
-                    yield file, tree.weight, chunk
+                for chunk in stream(tree, recipe, formulas):
+                    yield file, chunk
 
     def _claim(self, process: Process, file: int, chunk: Chunk, rows: Array) -> None:
         """Refuse entries that another sample took with the same weight."""
@@ -103,55 +127,51 @@ class Collector:
     def _append(
         self, process: Process, file: int, chunk: Chunk, rows: Array, weight: Array
     ) -> None:
-        n, columns = len(rows), self._columns
+        n, columns, recipe = len(rows), self._columns, self._recipe
         pick = slice(None) if n == len(chunk.entries) else rows  # a slice copies nothing
-        chunk.fill(self._X.extend(n), self._recipe, pick)
-        columns["y"].extend(n)[:] = process.label
+        X = self._X.extend(n)
+        self._precision.look_at(chunk.fill(X, recipe, pick), X)
+        y = chunk.product("target", [recipe.target], pick) if recipe.target else process.label
+        columns["y"].extend(n)[:] = y
         columns["weight"].extend(n)[:] = weight
         columns["sample"].extend(n)[:] = len(self.samples)
         columns["file"].extend(n)[:] = file
         np.add(rows, chunk.entries.start, out=columns["entry"].extend(n))
         if "train_weight" in columns:
             columns["train_weight"].extend(n)[:] = _train_weight(process, chunk, rows)
-        if (ids := chunk.event_ids(self._recipe, pick)) is not None:
-            columns["event_id"].append(ids)
+        for part, buffer in self._ids.items():
+            buffer.append(chunk.id_part(part, pick, whole=not recipe.id_parts))
         for name, buffer in self._spectators.items():
-            buffer.append(chunk.values(self._spectator_formulas[name], pick))
+            buffer.append(chunk.values(recipe.spectators[name], pick))
 
 
-def count_selected(inputs: Inputs, process: Process) -> int:
-    """How many entries pass the cuts, reading only the branches of the cuts."""
-    if not process.cuts:
+def count_selected(inputs: Inputs, process: Process, recipe: Recipe) -> int:
+    """How many entries pass the cuts and are in a category, reading only the branches for that."""
+    if not (cuts := [*process.cuts, *recipe.categories.values()]):
         return sum(inputs.sources[file].entries for file in process.files)
     count = 0
     for file in process.files:
         with inputs.tree(process, file) as tree:
-            for chunk in stream(tree, None, process.cuts):
-                count += int(np.count_nonzero(chunk.passing(process.cuts)))
+            for chunk in stream(tree, None, cuts):
+                count += len(_select(chunk, process, recipe)[0])
     return count
 
 
-def _product(chunk: Chunk, rows: Array, formulas: tuple[str, ...], constant: float) -> Array:
-    weight = np.broadcast_to(np.float64(constant), len(rows))  # takes no memory
-    if not formulas and math.isfinite(constant):
-        return weight
-    with np.errstate(over="ignore", invalid="ignore"):
-        for formula in formulas:
-            weight = weight * chunk.present("weight", formula, rows)
-    bad = np.flatnonzero(~np.isfinite(weight))
-    if len(bad):
-        raise RootCVError(
-            f"The weight {' * '.join(map(repr, formulas)) or 'of the tree'} is {weight[bad[0]]} "
-            f"{chunk.at(rows[bad[0]])}. Weights must be finite."
-        )
-    return weight
+def _select(chunk: Chunk, process: Process, recipe: Recipe) -> tuple[Array, Array | None, int]:
+    """The selected rows, their categories, and how many rows pass the cuts."""
+    rows = np.flatnonzero(chunk.passing(process.cuts))
+    if not recipe.categories:
+        return rows, None, len(rows)
+    category = chunk.categories(recipe, rows)
+    inside = category != NO_CATEGORY
+    return rows[inside], category[inside], len(rows)
 
 
 def _train_weight(process: Process, chunk: Chunk, rows: Array) -> Array | float:
     given = process.sample.train_weight
     if not isinstance(given, str):
         return 1.0 if given is None else given
-    factor = _product(chunk, rows, (given,), 1.0)
+    factor = chunk.product("weight", [given], rows)
     if (factor < 0).any():
         raise RootCVError(f"train_weight {given!r} is negative {chunk.at(rows[factor < 0][0])}.")
     return factor

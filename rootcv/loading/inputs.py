@@ -1,39 +1,23 @@
 """Look at every input tree before any is read, so that a fault shows at once."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from ..core.errors import RootCVError
 from ..data.provenance import Source
-from ..data.task import BINARY
 from ..io.columns import check
+from ..io.lacking import naming_all_that_lack
 from ..io.paths import Location
 from ..io.tree import Tree, open_tree
-from .sample import Sample
+from .process import Process
+from .request import Request
 
 # Opening a tree is slow, but memory would run out if the descriptions of all branches were kept.
 _KEPT_BRANCHES = 20_000
 _PER_FILE = 30  # what a file costs besides, in branches
-
-
-@dataclass(eq=False)
-class Process:
-    """A `Sample` with its class, and the cuts and weights of `load` joined to its own."""
-
-    sample: Sample
-    name: str
-    label: int
-    cuts: tuple[str, ...]
-    weights: tuple[str, ...]
-    files: list[int] = field(default_factory=list)  # indices into `Inputs.sources`
-
-    @property
-    def formulas(self) -> list[str]:
-        factor = self.sample.train_weight
-        return [*self.cuts, *self.weights, *([factor] if isinstance(factor, str) else [])]
 
 
 @dataclass(frozen=True)
@@ -50,8 +34,9 @@ class _Use:
 class Inputs(ExitStack):
     """The distinct trees of a load, each known to have the branches that are asked of it."""
 
-    def __init__(self) -> None:
+    def __init__(self, request: Request) -> None:
         super().__init__()
+        self._request = request
         self.processes: list[Process] = []
         self.sources: list[Source] = []
         self.friends: dict[Source, None] = {}
@@ -60,28 +45,33 @@ class Inputs(ExitStack):
         self._uses: dict[int, dict[Process, _Use]] = {}
         self._room = _KEPT_BRANCHES
         self._told_of_friends = False  # once is enough for a thousand files
-        self._event_numbers: list[tuple[Source, list[str]]] = []
         self._aliases: list[dict[str, str]] = []
 
-    def add(self, process: Process, replayed: list[str], spectators: Iterable[str]) -> None:
-        """Check the trees of `process` and fill in its `files`. A model will need `replayed`."""
+    def add(self, process: Process) -> None:
+        """Check the trees of `process` and fill in its `files`."""
         self.processes.append(process)
-        for location in process.sample.locate():
-            with ExitStack() as stack:
-                tree = stack.enter_context(open_tree(location))
-                check(tree, None, [*replayed, *spectators, *process.formulas])
-                file = self._register(tree, replayed)
-                self._room -= _PER_FILE + len(tree.branches)
-                use = _Use(
-                    location,
-                    _sources(tree),
-                    {_meaning(tree, cut) for cut in process.cuts},
-                    Counter(_meaning(tree, weight) for weight in process.weights),
-                    tree if self._room >= 0 else None,
-                )
-                if use.kept:
-                    self.push(stack.pop_all())
-            self._record(process, file, use)
+        locations = process.sample.locate()
+        with naming_all_that_lack(locations):
+            for location in locations:
+                self._add_tree(process, location)
+
+    def _add_tree(self, process: Process, location: Location) -> None:
+        with ExitStack() as stack:
+            tree = stack.enter_context(open_tree(location))
+            replayed = self._request.formulas_for(tree)
+            check(tree, None, [*replayed, *process.formulas])
+            file = self._register(tree, replayed)
+            self._room -= _PER_FILE + len(tree.branches)
+            use = _Use(
+                location,
+                _sources(tree),
+                {_meaning(tree, cut) for cut in process.cuts},
+                Counter(_meaning(tree, weight) for weight in process.weights),
+                tree if self._room >= 0 else None,
+            )
+            if use.kept:
+                self.push(stack.pop_all())
+        self._record(process, file, use)
 
     @contextmanager
     def tree(self, process: Process, file: int) -> Iterator[Tree]:
@@ -111,25 +101,9 @@ class Inputs(ExitStack):
                 varying[name] = tuple(filter(None, texts))
         return shared, varying
 
-    def event_number(self) -> str | None:
-        """The conventional event-number branch that all trees have; None if none has one."""
-        names = sorted({name for _, found in self._event_numbers for name in found})
-        if not names:
-            return None
-        choose = "Choose with event_id=..., or event_id=False for none."
-        if len(names) > 1:
-            listed = ", ".join(map(repr, names))
-            raise RootCVError(f"Several branches look like the event number: {listed}. {choose}")
-        has = next(source for source, found in self._event_numbers if found)
-        for source, found in self._event_numbers:
-            if not found:
-                raise RootCVError(
-                    f"{has} has the event number {names[0]!r}, but {source} does not. {choose}"
-                )
-        return names[0]
-
     def _register(self, tree: Tree, replayed: list[str]) -> int:
-        self._event_numbers.append((tree.source, tree.event_numbers))
+        if self._request.id_branches:
+            self._request.id_branches.look_at(tree)
         used = (tree.formula(text).aliases for text in replayed)
         self._aliases.append({name: text for aliases in used for name, text in aliases.items()})
         self.friends |= dict.fromkeys(_sources(tree)[1:])
@@ -172,7 +146,7 @@ def _meaning(tree: Tree, text: str) -> Any:
 def used_twice(what: str, first: Process, second: Process) -> RootCVError:
     """The error for entries that two samples take with the same weight."""
     return RootCVError(
-        f"{what} is used twice: as {BINARY.names[first.label]} in the sample {first.name!r} and "
-        f"as {BINARY.names[second.label]} in {second.name!r}. Samples that share a tree need "
+        f"{what} is used twice: as {first.role} in the sample {first.name!r} and "
+        f"as {second.role} in {second.name!r}. Samples that share a tree need "
         "disjoint cuts or different weights."
     )

@@ -1,60 +1,72 @@
-"""Signal and background trees in, a `Dataset` out."""
+"""Samples in, a `Dataset` out."""
 
-import numbers
-from collections.abc import Iterable, Mapping
-from pathlib import Path
-from typing import Any, Literal
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Literal
 
 import numpy as np
 
 from ..core.arrays import Array
-from ..core.errors import RootCVError, suggest, whole_number
-from ..core.names import distinct_names
+from ..core.errors import RootCVError, whole_number
 from ..data.dataset import Dataset
 from ..data.provenance import Recipe, SampleInfo
 from ..data.task import BINARY
-from ..formula.nodes import split_label
-from ..io.paths import split_tree, without_secrets
 from .collect import Collector, count_selected
-from .inputs import Inputs, Process
-from .sample import Sample, Samples, as_samples, optional_text
+from .copies import refuse_copies
+from .event_ids import require_varying
+from .inputs import Inputs
+from .process import processes_of, task_of
+from .request import Request
+from .sample import Samples, optional_text
 from .subset import random_subset
-
-_MAX_SAMPLES = np.iinfo(np.int16).max
 
 
 def load(
-    signal: Samples,
-    background: Samples,
-    variables: Iterable[str],
+    signal: Samples | None = None,
+    background: Samples | None = None,
+    variables: Iterable[str] = (),
     *,
+    classes: Mapping[str, Samples] | None = None,
+    samples: Samples | None = None,
+    target: str | None = None,
     cut: str | None = None,
     weight: str | None = None,
-    event_id: str | Literal[False] | None = None,
+    categories: Mapping[str, str] | None = None,
+    event_id: str | Sequence[str] | Literal[False] | None = None,
     spectators: Iterable[str] = (),
     missing: float | Iterable[float] | Mapping[str, float | Iterable[float]] | None = None,
     n_signal: int | None = None,
     n_background: int | None = None,
     seed: int = 0,
 ) -> Dataset:
-    """Read the events of ROOT trees into a `Dataset`, signal first and in file order.
+    """Read the events of ROOT trees into a `Dataset`, class by class and in file order.
 
-    Variables, cuts, weights, spectators and event ids are formulas as in `TTree::Draw`. Every
-    file and formula is checked before any entry is read.
+    Give `signal` and `background`, or `classes`, or `samples` and `target` for a regression.
+    Variables, cuts, weights, spectators and event ids are formulas as in `TTree::Draw`.
 
     Parameters
     ----------
     signal, background : Sample, path, "file.root:tree", or a list of these
         The samples of each class. A path may be a glob or a URL.
     variables : list of str
-        What the classifier sees. "name := formula" names a variable.
+        What the classifier sees. "name := formula" names a variable, and "*_PT" stands for the
+        branches that it matches.
+    classes : dict, optional
+        The samples of each of two or more classes, by name.
+    samples : Sample, path, or a list of these, optional
+        The samples of a regression.
+    target : str, optional
+        The value that a regression is to learn.
     cut : str, optional
         Keeps the entries that pass both it and their sample's own cut.
     weight : str, optional
         The event weight, which multiplies each sample's own. It may be negative.
-    event_id : str or False, optional
-        The event number, which decides the folds. By default the conventional branch, if the
-        trees have one; False for none.
+    categories : dict, optional
+        Cuts by name, which must not overlap. Each category gets a training of its own, and events
+        in none are left out.
+    event_id : str, list of str or False, optional
+        What names an event, and so decides its fold: one formula, or several such as
+        ["run", "event"]. By default the conventional branches, if the trees have them; False for
+        none.
     spectators : list of str, optional
         Carried along, but not trained on.
     missing : number, list of numbers, or dict of these by variable, optional
@@ -76,132 +88,76 @@ def load(
     >>> rootcv.load("toy.root:sig_tree", "toy.root:bkg_tree", ["m_bb", "r := m_wbb / m_wwbb"])
     <Dataset: 300 signal and 300 background events, 2 variables>
     """
-    columns = _labelled("variables", variables)
-    if not columns:
-        raise RootCVError("variables is empty: name at least one branch.")
-    carried = _labelled("spectators", spectators)
-    sentinels = _sentinels(missing, columns)
-    id_formula = None if event_id is False else optional_text("event_id", event_id)
+    task, members = task_of(
+        signal=signal, background=background, classes=classes, samples=samples, target=target
+    )
+    request = Request(variables, spectators, event_id, categories, target)
     seed = whole_number("seed", seed, 0)
     sizes = {
         label: whole_number(f"n_{BINARY.names[label]}", n, 1)
         for label, n in ((1, n_signal), (0, n_background))
         if n is not None
     }
-    processes = _processes(
-        signal, background, optional_text("cut", cut), optional_text("weight", weight)
-    )
+    if sizes and task != BINARY:
+        raise RootCVError(
+            "n_signal and n_background go with signal= and background=. For fewer events, use a "
+            'cut such as "Entry$ % 10 == 0".'
+        )
+    cut, weight = optional_text("cut", cut), optional_text("weight", weight)
+    processes = processes_of(task, members, cut, weight)
 
-    with Inputs() as inputs:
+    with Inputs(request) as inputs:
         for process in processes:
-            inputs.add(process, [*columns.values(), *filter(None, [id_formula])], carried.values())
-        if event_id is None and (id_formula := inputs.event_number()):
-            inputs.notes.append(
-                f"Event ids are from the branch {id_formula!r}; event_id= chooses otherwise."
-            )
-        for label in BINARY.names:
+            inputs.add(process)
+        notes = [*inputs.notes, *request.settle()]
+        recipe = request.recipe(missing, *inputs.aliases())
+        for label, name in task.names.items():
             files = [file for p in processes if p.label == label for file in p.files]
             if not any(inputs.sources[file].entries for file in files):
-                raise _no_events(label, f"{inputs.sources[files[0]]} has no entries")
+                raise _no_events(name, f"{inputs.sources[files[0]]} has no entries")
 
-        aliases, varying = inputs.aliases()
-        recipe = Recipe(tuple(columns.values()), id_formula, aliases, sentinels, varying)
-        drawn = _subsets(inputs, sizes, seed)
-        capacity = sum(sizes.values()) + sum(
-            count_selected(inputs, p) for p in processes if not p.cuts and p.name not in drawn
-        )
-        collector = Collector(inputs, recipe, carried, capacity)
-        for label in BINARY.names:
-            members = [p for p in processes if p.label == label]
-            for process in members:
+        drawn = _subsets(inputs, recipe, sizes, seed)
+        whole = [p for p in processes if not (p.cuts or recipe.categories or p.name in drawn)]
+        capacity = sum(sizes.values()) + sum(count_selected(inputs, p, recipe) for p in whole)
+        collector = Collector(inputs, recipe, list(request.variables), capacity)
+        for label, name in task.names.items():
+            own = [p for p in processes if p.label == label]
+            for process in own:
                 collector.read(process, drawn.get(process.name))
             if not any(info.kept for info in collector.samples if info.label == label):
-                cuts = dict.fromkeys(repr(cut) for p in members for cut in p.cuts)
-                raise _no_events(label, f"no entry passes the cuts ({', '.join(cuts)})")
+                cuts = ", ".join(dict.fromkeys(repr(cut) for p in own for cut in p.cuts))
+                tests = [f"passes the cuts ({cuts})"] * bool(cuts)
+                tests += ["is in a category"] * bool(categories)
+                raise _no_events(name, f"no entry {' and '.join(tests)}")
 
-    return Dataset(
-        variables=list(columns),
+    data = Dataset(
+        variables=list(request.variables),
+        task=task,
         samples=tuple(collector.samples),
         sources=tuple(inputs.sources),
         friends=tuple(inputs.friends),
-        recipe=recipe,
-        notes=(*inputs.notes, *_sample_notes(collector.samples, seed)),
+        notes=(*notes, *collector.notes, *_sample_notes(collector.samples, seed)),
         **collector.finish(),
     )
+    if request.ids:
+        require_varying(data, guessed=event_id is None)
+    refuse_copies(data)
+    return data
 
 
-def _labelled(what: str, given: Iterable[str]) -> dict[str, str]:
-    """The formula of each name."""
-    pairs = [split_label(text) for text in distinct_names(what, given)]
-    distinct_names(what, [name for name, _ in pairs])
-    return dict(pairs)
+def _no_events(name: str, cause: str) -> RootCVError:
+    return RootCVError(f"There are no {name} events: {cause}.")
 
 
-def _no_events(label: int, cause: str) -> RootCVError:
-    return RootCVError(f"There are no {BINARY.names[label]} events: {cause}.")
-
-
-def _processes(
-    signal: Samples, background: Samples, cut: str | None, weight: str | None
-) -> list[Process]:
-    classes = {1: as_samples("signal", signal), 0: as_samples("background", background)}
-    samples = [(label, sample) for label, members in classes.items() for sample in members]
-    if len(samples) > _MAX_SAMPLES:
-        raise RootCVError(f"At most {_MAX_SAMPLES} samples fit; put files together in a Sample.")
-    taken = set(distinct_names("the sample names", [s.name for _, s in samples if s.name]))
-    processes = []
-    for label, sample in samples:
-        name = sample.name
-        if name is None:
-            name = stem = BINARY.names[label] if len(classes[label]) == 1 else _stem(sample)
-            copy = 1
-            while name in taken:
-                copy += 1
-                name = f"{stem} ({copy})"
-            taken.add(name)
-        cuts = tuple(filter(None, [cut, sample.cut]))
-        weights = tuple(filter(None, [weight, sample.weight]))
-        processes.append(Process(sample, name, label, cuts, weights))
-    return processes
-
-
-def _stem(sample: Sample) -> str:
-    assert isinstance(sample.files, tuple)
-    file, tree = split_tree(sample.files[0])
-    return ":".join(filter(None, [Path(without_secrets(file)).stem, tree or sample.tree]))
-
-
-def _sentinels(missing: Any, variables: dict[str, str]) -> dict[str, tuple[float, ...]]:
-    """The sentinels by formula. `missing` may name a variable by its name or its formula."""
-    if missing is None:
-        return {}
-    given = missing if isinstance(missing, Mapping) else dict.fromkeys(variables, missing)
-    sentinels = {}
-    for name, values in given.items():
-        if name not in variables and name not in variables.values():
-            raise RootCVError(f"missing= names no variable {name!r}. {suggest(name, variables)}")
-        values = list(values) if isinstance(values, Iterable) else [values]
-        if not values or not all(isinstance(value, numbers.Real) for value in values):
-            raise RootCVError(
-                f"missing must be a number, a list of numbers, or a dict of these, not {missing!r}."
-            )
-        sentinels[name] = tuple(map(float, values))
-    by_formula: dict[str, tuple[float, ...]] = {}
-    for name, formula in variables.items():
-        own = sentinels.get(name, sentinels.get(formula, ()))
-        if by_formula.setdefault(formula, own) != own:
-            raise RootCVError(f"Variables with the formula {formula!r} differ in missing=.")
-    return {formula: values for formula, values in by_formula.items() if values}
-
-
-def _subsets(inputs: Inputs, sizes: dict[int, int], seed: int) -> dict[str, Array]:
-    """By sample name, the positions to keep. One class's draw does not depend on the other's."""
+def _subsets(inputs: Inputs, recipe: Recipe, sizes: dict[int, int], seed: int) -> dict[str, Array]:
+    """By sample name, the positions to keep. Those of one class do not depend on the other."""
     drawn: dict[str, Array] = {}
     for label, n in sizes.items():
-        selected = {p.name: count_selected(inputs, p) for p in inputs.processes if p.label == label}
+        own = [process for process in inputs.processes if process.label == label]
+        selected = [count_selected(inputs, process, recipe) for process in own]
         rng = np.random.default_rng([seed, label])
-        positions = random_subset(f"n_{BINARY.names[label]}", n, list(selected.values()), rng)
-        drawn.update(zip(selected, positions, strict=True))
+        positions = random_subset(f"n_{BINARY.names[label]}", n, selected, rng)
+        drawn.update(zip((process.name for process in own), positions, strict=True))
     return drawn
 
 

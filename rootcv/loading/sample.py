@@ -1,13 +1,17 @@
 """One physics process: its files, tree, cut and weight."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, TypeAlias
 
 from ..core.atomic import PathLike
 from ..core.errors import RootCVError, real_number
-from ..io.paths import Location, expand, pair_by_name, resolved, split_tree
+from ..io.files import locate_trees, split_url
+from ..io.paths import Location, expand, is_url, pair_by_name, split_tree
+
+_File: TypeAlias = tuple[str, str | None]  # a path, and the tree that is named for it
 
 
 @dataclass(frozen=True)
@@ -19,7 +23,7 @@ class Sample:
     files : path, glob or URL, or a list of them
         Each may end in ":tree".
     tree : str, optional
-        Needed only if a file has several trees.
+        Needed only if a file has several trees. "DF_*/tracks" reads that tree of all directories.
     name : str, optional
         For summaries. By default the class, or the file's name if the class has several samples.
     cut : str, optional
@@ -34,7 +38,8 @@ class Sample:
         Trees with more branches for the same entries, each with one file for each of `files`.
         The keys of a dict are their prefixes.
     aliases : dict, optional
-        Names for formulas, so that samples with different branches can share variables.
+        Names for formulas, so that samples with different branches can share variables. A
+        branch goes before an alias, so a number is a default for the files that lack the branch.
 
     Examples
     --------
@@ -79,50 +84,63 @@ class Sample:
             object.__setattr__(self, option, value)
 
     def locate(self) -> list[Location]:
-        """Find the files, without opening them. Globs are expanded in sorted order.
+        """Each tree with its friends. Globs over files are expanded in sorted order.
 
-        Returns
-        -------
-        list of Location
-            The `path`, `tree` and `friends` of each file.
-
-        Examples
-        --------
-        >>> import rootcv
-        >>> path = rootcv.toy.write_toy("toy.root", 10)
-        >>> [location.tree for location in rootcv.Sample("*.root:sig_tree").locate()]
-        ['sig_tree']
+        :meta private:
         """
-        found = self._files_and_trees()
-        friends: list[list[tuple[str | None, Location]]] = [[] for _ in found]
+        files = self._files()
+        trees = [locate_trees(*file) for file in files]
         named = isinstance(self.friends, Mapping)
         for prefix, friend in self.friends.items() if named else ((None, f) for f in self.friends):
-            theirs = friend._files_and_trees()
-            if len(theirs) != len(found):
-                raise RootCVError(
-                    f"The friend {', '.join(friend.files)} has {len(theirs)} files, but "
-                    f"{', '.join(_listed(self.files))} has {len(found)}. Each file needs one. "
-                    "For one friend in several files, use a glob or friends=Sample([...])."
-                )
-            # Two lists that were written out in full are in the order that was meant.
-            if len(found) > min(len(_listed(self.files)), len(friend.files)):
-                order = pair_by_name(*([path for path, _ in side] for side in (found, theirs)))
-                theirs = [theirs[place] for place in order] if order else theirs
-            for of_file, (path, tree) in zip(friends, theirs, strict=True):
-                of_file.append((prefix, Location(resolved(path), tree)))
-        return [
-            Location(resolved(path), tree, tuple(of_file), self.aliases or {})
-            for (path, tree), of_file in zip(found, friends, strict=True)
-        ]
+            pairs = zip(trees, self._files_of_friend(friend, files), strict=True)
+            trees = [_with_friends(own, prefix, locate_trees(*file)) for own, file in pairs]
+        found, aliases = [tree for of_file in trees for tree in of_file], self.aliases or {}
+        # Among several trees, a number is the default for those that lack the branch.
+        numbers = (name for name, text in aliases.items() if re.fullmatch(r"[-+\d.e ]+", text))
+        defaults = frozenset(numbers if len(found) > 1 else ())
+        return [replace(tree, aliases=aliases, defaults=defaults) for tree in found]
 
-    def _files_and_trees(self) -> list[tuple[str, str | None]]:
+    def _files(self) -> list[_File]:
         found = []
         for text in _listed(self.files):
             pattern, tree = split_tree(text)
+            if is_url(pattern) and not tree and self.tree in (None, pattern.rpartition(":")[2]):
+                pattern, tree = split_url(pattern)
             if tree and self.tree and tree != self.tree:
                 raise RootCVError(f"{text!r} names the tree {tree!r}, but tree={self.tree!r}.")
             found += [(path, tree or self.tree) for path in expand(pattern)]
         return found
+
+    def _files_of_friend(self, friend: "Sample", ours: list[_File]) -> list[_File]:
+        """The friend's file for each of ours."""
+        theirs = friend._files()
+        if len(theirs) != len(ours):
+            raise RootCVError(
+                f"The friend {', '.join(_listed(friend.files))} has {len(theirs)} files, but "
+                f"{', '.join(_listed(self.files))} has {len(ours)}. Each file needs one. "
+                "For one friend in several files, use a glob or friends=Sample([...])."
+            )
+        # Two lists that were written out in full are in the order that was meant.
+        if len(ours) > min(len(_listed(self.files)), len(_listed(friend.files))):
+            order = pair_by_name(*([path for path, _ in side] for side in (ours, theirs)))
+            return [theirs[place] for place in order] if order else theirs
+        return theirs
+
+
+def _with_friends(
+    trees: list[Location], prefix: str | None, friends: list[Location]
+) -> list[Location]:
+    """Give each tree of one file the friend whose name varies alike, as by its directory."""
+    names = ([location.tree or "tree" for location in side] for side in (trees, friends))
+    if len(trees) != len(friends) or not (order := pair_by_name(*names)):
+        raise RootCVError(
+            f"The {len(friends)} friend tree(s) in {friends[0].path} do not pair with the "
+            f"{len(trees)} tree(s) in {trees[0].path}. Each needs one in a directory of its name."
+        )
+    return [
+        replace(tree, friends=(*tree.friends, (prefix, friends[place])))
+        for tree, place in zip(trees, order, strict=True)
+    ]
 
 
 Samples: TypeAlias = Sample | PathLike | Iterable[Sample | PathLike]
@@ -133,7 +151,8 @@ def as_samples(what: str, given: Samples) -> list[Sample]:
     items = _listed(given)
     if not items or not all(isinstance(item, Sample | str | os.PathLike) for item in items):
         raise RootCVError(
-            f'{what} must be a Sample, a path, "file.root:tree" or a list of these, not {given!r}.'
+            f'{what} must be a Sample, a path, "file.root:tree" or a list of these, not {given!r}. '
+            "A factor goes into Sample(..., scale=...)."
         )
     return [item if isinstance(item, Sample) else Sample(item) for item in items]
 
@@ -169,6 +188,11 @@ def _aliases(given: Any) -> dict[str, str] | None:
 
 
 def _listed(given: Any) -> list[Any]:
+    if isinstance(given, Mapping):  # as a list, it would lose its values
+        raise RootCVError(
+            f"Files and samples come as a list, not as the dict {given!r}. Give each its factor "
+            'with Sample(..., scale=), as in [Sample("top.root", "events", scale=0.1, name="top")].'
+        )
     if isinstance(given, set | frozenset):
         return sorted(given, key=str)  # a set's own order changes from run to run
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
