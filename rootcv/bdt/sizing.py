@@ -8,17 +8,20 @@ _TYPICAL = 16_000
 _FEWEST, _MOST = 2_400, 400_000
 
 
-def automatic_size(n_effective: float, regression: bool) -> dict[str, Any]:
-    """More events can bear more, deeper and bolder trees, with leaves of as many events."""
-    # Rounded, so that the last bits of the weights cannot change the size.
-    n = float(f"{min(max(n_effective, _FEWEST), _MOST):.6g}")
+def automatic_size(n_effective: float, n_classes: int) -> dict[str, Any]:
+    """More events bear more, deeper and bolder trees, with as many events in the smallest leaf."""
+    n = n_effective * 2 / max(n_classes, 2)  # as if of two classes
+    n = float(f"{min(max(n, _FEWEST), _MOST):.6g}")  # the weights' last bits must not matter
     ratio = n / _TYPICAL
-    # A target has detail that a class has not, and must be followed to the end of its range.
-    least_rate, leaf = (0.04, min(200 / n, 0.005)) if regression else (0.02, 70 / n)
+    n_trees, rate, leaf = 400 * ratio**0.15, 0.02 * max(ratio, 1) ** 0.45, 70 / n
+    if n_classes == 0:  # a target has fine detail, and must be followed to the ends of its range
+        rate, leaf = max(rate, 0.04), min(200 / n, 0.005)
+    elif n_classes > 2:  # every round costs a tree per class
+        n_trees, rate = 250, max(1.4 * rate, 0.04)
     return {
-        "n_trees": 10 * round(40 * ratio**0.15),
+        "n_trees": int(round(n_trees, -1)),
         "max_depth": 6 + (ratio >= 4) + (ratio >= 16),
-        "learning_rate": max(round(0.02 * ratio**0.45, 3), least_rate),
+        "learning_rate": round(rate, 3),
         "min_leaf_fraction": float(f"{leaf:.2g}"),
         "subsample": 0.6,
     }

@@ -35,7 +35,7 @@ class StagedTrees:
 
         :meta private:
         """
-        size = self._given(automatic_size(1, False))
+        size = self._given(automatic_size(1, 2))
         whole_number("n_trees", size["n_trees"], 1, 1_000_000)
         whole_number("max_depth", size["max_depth"], 1, 64)
         real_number("learning_rate", size["learning_rate"], above=0, at_most=10)
@@ -53,7 +53,7 @@ class StagedTrees:
         return size | {name: getattr(self, name) for name in size if not self._is_auto(name)}
 
     def _size(self, labels: Labels) -> dict[str, Any]:
-        return self._given(automatic_size(labels.n_effective, not labels.n_classes))
+        return self._given(automatic_size(labels.n_effective, labels.n_classes))
 
     def resolved(self, X: Array, y: Array, weight: Array) -> dict[str, Any]:
         """The values that the "auto" sizes take on these checked arrays.
