@@ -3,6 +3,7 @@ from . import plots as plots
 from . import tmva as tmva
 from . import toy as toy
 from .bdt.estimator import BDT as BDT
+from .bdt.estimator import BDTRegressor as BDTRegressor
 from .classifiers.svm import SVM as SVM
 from .core.errors import RootCVError as RootCVError
 from .core.errors import RootCVWarning as RootCVWarning

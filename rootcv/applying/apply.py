@@ -1,25 +1,24 @@
 """Scoring ROOT files into friend trees, a chunk at a time."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..core.arrays import Array
 from ..core.atomic import PathLike
 from ..core.errors import RootCVError
 from ..core.text import paragraphs, table
-from ..io.columns import Chunk, stream
-from ..io.output import check_root_output, earlier_record, new_file
-from ..io.tree import open_tree
+from ..io.output import check_root_output, new_file
 from ..loading.sample import Samples, as_samples, optional_text
 from ..model.model import Model
-from ..model.prediction import Rows, predict
-from .friend_tree import NO_SCORE, FriendLayout
-from .score_plan import Task, chains, input_files, plan_files, plan_tasks
+from ..model.scorer import NO_SCORE
+from .earlier_scores import EarlierScores
+from .friend_tree import FriendLayout, Kept, kept_of
+from .score_plan import input_files, plan_files, plan_inputs
+from .scoring import Input, Scored
 
 
 @dataclass
@@ -34,6 +33,16 @@ class Tally:
     recognised: int = 0  # as training events; folds by event need not recognise any
     undecided: int = 0  # failed because a cut had no value
     guarded: dict[str, int] = field(default_factory=dict)  # formula -> entries that hit a guard
+    uncategorised: int = 0
+
+    def add(self, part: Scored) -> None:
+        self.scored += len(part.rows)
+        self.undecided += part.chunk.undecided
+        self.uncategorised += part.uncategorised
+        self.guarded = dict(Counter(self.guarded) + Counter(part.chunk.guarded))
+        self.recognised += int(np.count_nonzero(part.choice.recognised))
+        if (missing := np.isnan(part.X)).any():
+            self.incomplete += int(np.count_nonzero(missing.any(axis=1)))
 
 
 @dataclass(frozen=True, repr=False)
@@ -82,89 +91,105 @@ def apply(
     cut: str | None,
     keep: str | Iterable[str],
     trees: str | Iterable[str] | None,
-    event_id: str | None,
+    event_id: str | Sequence[str] | None,
     assume_new: bool,
     overwrite: bool,
 ) -> Applied:
     """See `Model.apply`."""
-    list(model.classifiers)  # raises at once if they could not be stored
-    layout = FriendLayout(branch, keep)
-    cut, event_id = optional_text("cut", cut), optional_text("event_id", event_id)
-    samples = as_samples("source", source)
-    tasks = plan_tasks(model, samples, layout, cut, trees, event_id, assume_new)
-    inputs = [*dict.fromkeys(input_files(task.location for task in tasks)), *model.inputs]
-    files = {path: chains(own) for path, own in plan_files(samples, tasks, output).items()}
-    identities = {path: _identity(planned) for path, planned in files.items()}
-    replaced = set()
-    for path, identity in identities.items():
-        check_root_output(path, "score", overwrite=overwrite, inputs=inputs, identity=identity)
-        replaced.add(earlier_record(path).get("branch", branch))
-    notes = [
-        f"The output held the score {name!r}, which is now gone. Give each score its own output."
-        for name in sorted(replaced - {branch})
-    ]
+    layout = FriendLayout(branch, keep, model.task.classes if model.score_shape else ())
+    samples, cut = as_samples("source", source), optional_text("cut", cut)
+    inputs, kept, unkept = [], {}, []
+    for one, tree in plan_inputs(model, samples, cut, trees, event_id, assume_new):
+        inputs.append(one)
+        kept[one.source] = layout.kept(tree)
+        unkept += layout.expanded(tree)[1]
+    protected = [*dict.fromkeys(input_files(one.location for one in inputs)), *model.inputs]
+    outputs = []
+    for path, own in plan_files(samples, inputs, output).items():
+        chains = _chains(own, kept)
+        identity = {name: [one.source.path for one in chain] for name, chain in chains.items()}
+        check_root_output(path, "score", overwrite=overwrite, inputs=protected, identity=identity)
+        origin = {
+            "identity": identity,
+            "trees": sorted([o.source.uuid, o.source.entries] for o in own),
+        }
+        written = list(dict.fromkeys([*layout.own, *(n for o in own for n in kept[o.source])]))
+        earlier = EarlierScores.of(path, branch, written, origin, overwrite)
+        record = origin | {"scores": earlier.scores | {branch: written}}
+        outputs.append((chains, identity, earlier, record))
 
-    finished: list[tuple[Task, Tally]] = []
-    for path, planned in files.items():
-        record: dict[str, Any] = {"model": model.name, "branch": branch, "assume_new": assume_new}
+    tallies = []
+    for chains, identity, earlier, record in outputs:
+        record |= {"model": model.name, "branch": branch, "assume_new": assume_new, "inputs": []}
         with new_file(
-            path, "score", overwrite=overwrite, identity=identities[path], record=record
+            earlier.path, "score", overwrite=overwrite, identity=identity, record=record
         ) as file:
-            done = []
-            for name, chain in planned.items():
-                tree = layout.make_tree(file, name, f"Scores of {model.name}", chain[0].kept)
-                done += [(t, _score_tree(model, t, layout, tree, path, assume_new)) for t in chain]
-            record["inputs"] = [asdict(tally) | {"cuts": task.cuts} for task, tally in done]
-        finished += done
-    return Applied(list(files), [one for _, one in finished], notes + _notes(model, finished))
+            for name, chain in chains.items():
+                own_kept = kept[chain[0].source]
+                for one, tally in _write_chain(model, chain, layout, own_kept, earlier, file, name):
+                    record["inputs"].append(asdict(tally) | {"cuts": one.cuts})
+                    tallies.append(tally)
+    notes = _notes(model, inputs, tallies)
+    if unkept:
+        notes.append(f"Not kept, since they cannot be written: {', '.join(dict.fromkeys(unkept))}.")
+    return Applied([earlier.path for _, _, earlier, _ in outputs], tallies, notes)
 
 
-def _identity(planned: dict[str, list[Task]]) -> dict[str, list[str]]:
-    return {name: [task.source.path for task in chain] for name, chain in planned.items()}
+def _chains(inputs: list[Input], kept: Mapping[Any, dict[str, Kept]]) -> dict[str, list[Input]]:
+    """The inputs of each tree of one output file."""
+    by_name: dict[str, list[Input]] = {}
+    for one in inputs:
+        chain = by_name.setdefault(one.source.tree.partition(";")[0], [])
+        chain.append(one)
+        sides = kept[chain[0].source], kept[one.source]
+        for name in sides[0] | sides[1]:
+            first, this = (
+                side[name].type or "a formula" if name in side else "missing" for side in sides
+            )
+            if first != this:
+                raise RootCVError(
+                    f"Cannot keep {name!r}: it is {first} in {chain[0].source} but {this} in "
+                    f"{one.source}. Write one file for each input."
+                )
+    return by_name
 
 
-def _score_tree(
-    model: Model, task: Task, layout: FriendLayout, friend: Any, path: Path, assume_new: bool
-) -> Tally:
-    tally = Tally(str(task.source), str(path), task.source.entries)
-    formulas, copied = layout.needs(task.kept)
-    with open_tree(task.location, task.recipe) as tree:
-        if tree.source != task.source:
-            raise RootCVError(f"{task.source} changed while it was being scored.")
-        for chunk in stream(tree, task.recipe, [*task.cuts, *formulas], raw=copied):
-            passed = np.flatnonzero(chunk.passing(task.cuts))
-            rows = _rows(chunk, passed, task, assume_new)
-            try:
-                scores, (fold, recognised) = predict(model, rows)
-            except RootCVError as error:
-                raise RootCVError(f"In {task.source}: {error}") from error
-            friend.extend(layout.columns(chunk, task.kept, passed, scores, fold))
-            tally.scored += len(passed)
-            tally.undecided += chunk.undecided
-            tally.guarded = dict(Counter(tally.guarded) + Counter(chunk.guarded))
-            tally.recognised += int(np.count_nonzero(recognised))
-            if (missing := np.isnan(rows.X)).any():
-                tally.incomplete += int(np.count_nonzero(missing.any(axis=1)))
-    return tally
+def _write_chain(
+    model: Model,
+    chain: list[Input],
+    layout: FriendLayout,
+    kept: dict[str, Kept],
+    earlier: EarlierScores,
+    file: Any,
+    name: str,
+) -> Iterator[tuple[Input, Tally]]:
+    formulas = [formula for formula, kind in kept.values() if kind is None]
+    copied = [formula for formula, kind in kept.values() if kind is not None]
+    with earlier.tree(name, [*layout.own, *kept]) as (old, names):
+        carried = {key: kept_of(old, key) for key in names} if old else {}
+        leaves = {key: old.leaf(key) for key in names} if old else {}
+        friend, start = layout.make_tree(file, name, f"Scores of {model.name}", kept | carried), 0
+        for one in chain:
+            tally = Tally(str(one.source), str(earlier.path), one.source.entries)
+            for part in one.scored(model, formulas, copied):
+                stop = start + len(part.chunk.entries)
+                before = {
+                    key: leaf.of(leaf.branch.read(start, stop)) for key, leaf in leaves.items()
+                }
+                friend.extend(layout.columns(part, kept) | before)
+                tally.add(part)
+                start = stop
+            yield one, tally
 
 
-def _rows(chunk: Chunk, passed: Array, task: Task, assume_new: bool) -> Rows:
-    X = np.empty((len(passed), len(task.recipe.variables)), np.float32)
-    pick = slice(None) if len(passed) == len(chunk.entries) else passed  # a slice copies nothing
-    chunk.fill(X, task.recipe, pick)
-    origin = None
-    if task.training_file is not None:
-        origin = np.full(len(X), task.training_file), passed + chunk.entries.start
-    return Rows(X, chunk.event_ids(task.recipe, pick), origin, assume_new)
-
-
-def _notes(model: Model, done: list[tuple[Task, Tally]]) -> list[str]:
-    tallies = [tally for _, tally in done]
+def _notes(model: Model, inputs: list[Input], tallies: list[Tally]) -> list[str]:
     notes = [
-        f"{task.source} has no event ids, so its rows' values chose their folds."
-        for task, _ in done
-        if model.rule.uses_ids and not task.recipe.event_id
+        f"{one.source} has no event ids, so its rows' values chose their folds."
+        for one in inputs
+        if model.rule.uses_ids and not one.recipe.event_id
     ]
+    if outside := sum(tally.uncategorised for tally in tallies):
+        notes.append(f"{outside} entries are in no category, and have the score {NO_SCORE:g}.")
     if undecided := sum(tally.undecided for tally in tallies):
         notes.append(f"{undecided} entries failed because a cut had no value there.")
     guarded = sum((Counter(tally.guarded) for tally in tallies), Counter[str]())
@@ -172,10 +197,4 @@ def _notes(model: Model, done: list[tuple[Task, Tally]]) -> list[str]:
     if recognised := sum(tally.recognised for tally in tallies):
         match = "have the id of a training event" if model.rule.uses_ids else "are training events"
         notes.append(f"{recognised} entries {match}, and were scored out of fold.")
-    new = sum(one.scored - one.recognised for task, one in done if task.training_file is None)
-    if new and not model.rule.uses_ids:
-        notes.append(
-            f"{new} entries were taken as new events. Without event ids, so are training events "
-            "with shifted values."
-        )
     return notes

@@ -12,18 +12,6 @@ from .columns import column_names
 from .fingerprint import fingerprints
 from .grouping import joint_key
 
-# Lower case, without underscores.
-_EVENT_NUMBERS = {
-    stem + ending
-    for stem in ("event", "evt")
-    for ending in ("", "number", "num", "no", "nr", "nb", "id")
-} | {"eventinfo.eventnumber", "eventinfoauxdyn.eventnumber"}
-
-
-def is_event_number(branch: str) -> bool:
-    """Whether this is one of the usual names for the event number."""
-    return branch.lower().replace("_", "") in _EVENT_NUMBERS
-
 
 def exact_ids(values: Any, what: str = "event_id") -> Array:
     """`values` as int64, or as uint64 if they need it; never rounded."""

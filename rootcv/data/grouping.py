@@ -51,7 +51,7 @@ def is_constant_within(groups: Array, values: Array) -> bool:
 
 def joint_key(*columns: Array) -> Array:
     """A 64-bit hash of several integers a row."""
-    key = np.zeros(len(columns[0]), np.uint64)
+    key = np.full(len(columns[0]), MULTIPLIER, np.uint64)  # 0 would stay 0
     for column in columns:
         key += column.astype(np.uint64)
         key *= np.uint64(MULTIPLIER)

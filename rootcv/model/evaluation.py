@@ -1,6 +1,5 @@
 """How a trained model does on another dataset."""
 
-import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -10,11 +9,12 @@ import numpy as np
 from ..core.arrays import Array
 from ..core.errors import RootCVError
 from ..core.text import paragraphs, table
+from ..data.categories import NO_CATEGORY
 from ..data.dataset import Dataset
-from ..data.folds import fold_rows
-from ..metrics import Metric, Ranking, definitions, measure, summarise
-from ..metrics.influence import Draws
-from .prediction import predict, rows_of
+from ..metrics import Metric
+from ..metrics.tasks import summarise_scores
+from .inputs import rows_of
+from .prediction import predict
 
 if TYPE_CHECKING:
     from .model import Model
@@ -80,30 +80,18 @@ def evaluate(model: "Model", data: Dataset, assume_new: bool) -> Evaluation:
             f"evaluate takes a Dataset, not {type(data).__name__}. "
             "Make one with rootcv.load or Dataset.from_arrays."
         )
-    scores, (fold, recognised) = predict(model, rows_of(model, data, None, assume_new))
-    k, threshold = model.folds.k, model.scorers[0].threshold
-    if (data.task.totals(fold, k, data.y, data.weight) > 0).all():
-        per_fold = [
-            measure(data.y[rows], scores[rows], data.weight[rows], threshold)
-            for rows in fold_rows(fold)
-        ]
-        metrics = summarise(per_fold, data.y, scores, data.weight, fold, data.groups, threshold)
-    else:
-        metrics = _pooled(data, scores, k, threshold)
-    return Evaluation(model.name, scores, fold, metrics, _overlap(model, data, recognised))
-
-
-def _pooled(data: Dataset, scores: Array, k: int, threshold: float) -> dict[str, Metric]:
-    draws = Draws(Ranking(data.y, scores, data.weight), data.groups)
-    note = "Pooled value in place of the mean: not every fold scored both classes."
-    metrics = {}
-    for name, metric in definitions.standard(threshold).items():
-        value, error = (
-            metric.value(draws.ranking),
-            math.sqrt(draws.variance(metric.response(draws))),
-        )
-        metrics[name] = Metric(np.full(k, np.nan), value, math.nan, error, value, note)
-    return metrics
+    if data.task != model.task:
+        ours, theirs = (", ".join(task.names.values()) for task in (model.task, data.task))
+        raise RootCVError(f"The model is for {ours}, but the dataset has {theirs}.")
+    rows = rows_of(model, data, None, assume_new)
+    scores, (fold, recognised) = predict(model, rows)
+    notes, scored = _overlap(model, data, recognised), np.full(len(data), True)
+    if model.categories and not (scored := rows.X[:, -1] != NO_CATEGORY).all():
+        notes += (f"{np.count_nonzero(~scored)} events are in no category, and are left out.",)
+        data = data.subset(scored)
+    events = data.y, scores[scored], data.weight, fold[scored], model.folds.k, data.groups
+    metrics = summarise_scores(data.task, *events, model.scorers[0].threshold)
+    return Evaluation(model.name, scores, fold, metrics, notes)
 
 
 def _overlap(model: "Model", data: Dataset, recognised: Array) -> tuple[str, ...]:

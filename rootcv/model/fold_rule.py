@@ -33,6 +33,7 @@ class _Lookup:
         del order
         torn = (self._keys[1:] == self._keys[:-1]) & (self._fold[1:] != self._fold[:-1])
         self._fold[np.searchsorted(self._keys, self._keys[1:][torn])] = SEVERAL
+        self.has_several = bool(torn.any())
 
     def __call__(self, keys: Array) -> Array:
         found = np.full(len(keys), UNKNOWN, np.int32)
@@ -88,10 +89,10 @@ class FoldRule:
         identity = source.uuid, source.tree, source.entries
         return known.index(identity) if identity in known else None
 
-    def look_up(self, X: Array) -> tuple[Array, Array]:
-        """The fingerprint of each row, and whether a model without ids trained on such a row."""
-        keys = fingerprints(X)
-        return keys, self._by_key(keys) != UNKNOWN
+    @property
+    def is_ambiguous(self) -> bool:
+        """Whether some training rows of different folds are equal in every variable."""
+        return self._by_key.has_several
 
     def choose(
         self,
@@ -124,13 +125,23 @@ class FoldRule:
     def _recognise(self, key: Array, origin: tuple[Array, Array] | None, assume_new: bool) -> Array:
         known = self._by_key(key)
         doubtful = known == SEVERAL
+        unseen = known == UNKNOWN
         if origin is not None:
             file, entry = origin
+            unseen &= file < 0  # in a training tree, any other entry was cut or not drawn
             placed = np.where(file < 0, UNKNOWN, self._by_origin(self._origin_keys(file, entry)))
             # The entry says one fold and the values another if the tree was rewritten in place.
             torn = (placed >= 0) & (known >= 0) & (placed != known)
             doubtful = (doubtful & (file < 0)) | torn
             known = np.where(placed >= 0, placed, known)
+        if unseen.any() and not assume_new:
+            raise RootCVError(
+                "Some rows are not training events, and without event ids a new event cannot be "
+                "told from a shifted copy of one that was trained on. For collision data and "
+                "independent samples, pass assume_new=True. To score systematic variations, train "
+                'with event_id="event", or with values that they leave alone, as in '
+                'event_id=["eta_1", "phi_1"].'
+            )
         if doubtful.any() and not assume_new:
             raise RootCVError(
                 "Some rows match training events of several folds, since these have the same "

@@ -1,22 +1,28 @@
 """The k trained classifiers and the rule that picks one for an event."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from ..core.arrays import Array
 from ..core.atomic import PathLike
+from ..core.names import safe_names
 from ..data.dataset import Dataset
 from ..data.folds import Folds
 from ..data.provenance import Recipe, Source
+from ..data.task import BINARY, Task
 from .evaluation import Evaluation, evaluate
 from .fold_rule import FoldRule
-from .prediction import choose_folds, predict, rows_of
-from .recognition import example_rows
+from .inputs import model_matrix, rows_of
+from .prediction import choose_folds, predict
 from .scorer import Scorer
 
 if TYPE_CHECKING:
+    import hist
+
     from ..applying.apply import Applied
     from ..loading.sample import Samples
 
@@ -33,16 +39,17 @@ class Model:
     Attributes
     ----------
     name, variables
-        The name of the score, and the columns that `predict` takes.
+        The name of the score, and the variables that were trained on.
     rule
         Chooses the fold of an event.
-    classifiers
-        `classifiers[i]` was trained on all folds but fold i.
+    scorers
+        `scorers[i]` turns rows into scores, and was trained on all folds but fold i.
+    task
+        What the scores are: one for signal, a probability for each class, or a predicted value.
     recipe
         The formulas, aliases and sentinels that turn a tree entry into a row.
     examples
-        A few training rows. A stored classifier must repeat its scores on them, and they give
-        away a shifted copy of a training tree.
+        A few training rows. A stored classifier must repeat its scores on them.
     training_files
         The files that the training events were read from, friends included.
     read_from
@@ -57,31 +64,59 @@ class Model:
     """
 
     name: str
-    classifiers: Sequence[Any]
+    scorers: Sequence[Scorer]
     variables: list[str]
     recipe: Recipe
     rule: FoldRule
     examples: Array
     training_files: list[str]
     read_from: Path | None = None
+    task: Task = BINARY
 
     @classmethod
     def trained(
-        cls, name: str, classifiers: Sequence[Any], folds: Folds, data: Dataset, fold: Array
+        cls,
+        name: str,
+        scorers: Sequence[Scorer],
+        folds: Folds,
+        data: Dataset,
+        fold: Array,
+        spectators: list[str],
     ) -> "Model":
-        """The model that a cross-validation of `data` made.
+        """The model that a cross-validation of `data` made. Its maps need the `spectators`.
 
         :meta private:
         """
-        examples = data.X[example_rows(len(data), _EXAMPLES)]
-        rule = FoldRule.of(folds, data, fold)
+        rows = np.linspace(0, len(data) - 1, min(len(data), _EXAMPLES), dtype=int)
+        examples = model_matrix(data, spectators, True, rows)
+        needed = {name: data.recipe.spectators.get(name, name) for name in spectators}
+        recipe, rule = replace(data.recipe, spectators=needed), FoldRule.of(folds, data, fold)
         files = list(dict.fromkeys(source.path for source in (*data.sources, *data.friends)))
-        return cls(name, classifiers, list(data.variables), data.recipe, rule, examples, files)
+        variables = list(data.variables)
+        return cls(name, scorers, variables, recipe, rule, examples, files, task=data.task)
 
     @property
-    def scorers(self) -> list[Scorer]:
-        """Each fold's function from rows to scores."""
-        return [Scorer(classifier) for classifier in self.classifiers]
+    def classifiers(self) -> list[Any]:
+        """Each fold's trained estimator; with categories, a dict of them by category."""
+        found = [[part.estimator for part in scorer.parts] for scorer in self.scorers]
+        names = self.categories
+        return [dict(zip(names, own, strict=True)) if names else own[0] for own in found]
+
+    @property
+    def categories(self) -> list[str]:
+        """The names of the categories, if there are any."""
+        return list(self.recipe.categories)
+
+    @property
+    def columns(self) -> list[str]:
+        """What a row holds: the variables, any `flat_in` spectators, and any category's index."""
+        names = [*self.variables, *self.recipe.spectators]
+        return names + safe_names(["category"] if self.categories else [], names)
+
+    @property
+    def score_shape(self) -> tuple[int, ...]:
+        """The shape of one event's score: that of a number, or of one for each class."""
+        return (len(self.task.classes),) if self.task.kind == "multiclass" else ()
 
     @property
     def folds(self) -> Folds:
@@ -104,17 +139,19 @@ class Model:
         Parameters
         ----------
         X
-            An array with the columns of `variables` in order; a DataFrame or dict of columns, which
-            are picked by name; or a `Dataset`.
+            An array with the model's `columns` in order; a `Dataset`; or a DataFrame, dict or
+            awkward array, whose columns are picked by name or computed from their formulas.
         event_id
-            The ids, if the model was trained with them and `X` does not hold them.
+            The ids, if the model was trained with them and `X` does not hold them. If they were a
+            list, a list of arrays.
         assume_new
             Vouch that no event was trained on, where the model cannot tell.
 
         Returns
         -------
         ndarray
-            The score of each row.
+            The score of each row, or rows × classes of probabilities. A row that is in no category
+            gets −999.
 
         Examples
         --------
@@ -131,10 +168,11 @@ class Model:
         Parameters
         ----------
         X
-            An array with the columns of `variables` in order; a DataFrame or dict of columns, which
-            are picked by name; or a `Dataset`.
+            An array with the model's `columns` in order; a `Dataset`; or a DataFrame, dict or
+            awkward array, whose columns are picked by name or computed from their formulas.
         event_id
-            The ids, if the model was trained with them and `X` does not hold them.
+            The ids, if the model was trained with them and `X` does not hold them. If they were a
+            list, a list of arrays.
         assume_new
             Vouch that no event was trained on, where the model cannot tell.
 
@@ -186,7 +224,7 @@ class Model:
         cut: str | None = None,
         keep: str | Iterable[str] = (),
         trees: str | Iterable[str] | None = None,
-        event_id: str | None = None,
+        event_id: str | Sequence[str] | None = None,
         assume_new: bool = False,
         overwrite: bool = False,
     ) -> "Applied":
@@ -199,16 +237,17 @@ class Model:
         output
             One file, aligned with the chain of all inputs, or a directory for one file each.
         branch
-            The name of the score. The fold that gave it is written as `<branch>_fold`.
+            The name of the score. The fold that gave it is written as `<branch>_fold`, and the
+            probabilities of several classes as `<branch>_<class>`.
         cut
             Entries that fail it, or the cut of their `Sample`, get the score −999 and fold −1.
             The cuts of the training are not applied.
         keep
-            Branches or formulas to write beside the score.
+            Branches, wildcards or formulas to write beside the score.
         trees
             Names or globs of several trees to score, each into a tree of its own name.
         event_id
-            The formula of the event id, if it is not that of the training.
+            The formula of the event id, or a list of them, if not as in the training.
         assume_new
             Vouch that no event was trained on, where the model cannot tell.
         overwrite
@@ -241,6 +280,47 @@ class Model:
             assume_new=assume_new,
             overwrite=overwrite,
         )
+
+    def histograms(
+        self,
+        samples: "Mapping[str, Samples]",
+        bins: Any,
+        *,
+        cut: str | None = None,
+        weight: str | None = None,
+        assume_new: bool = False,
+    ) -> "dict[str, hist.Hist]":
+        """Stream samples, collision data included, into histograms of the score.
+
+        Parameters
+        ----------
+        samples
+            Names, each with anything that `load` takes as a sample. A `Sample` brings its own cut,
+            weight and scale. The cuts and weights of the training are not applied.
+        bins
+            The edges, or the result of `binning`. The last bin includes its upper edge.
+        cut, weight
+            Formulas for all samples, on top of their own.
+        assume_new
+            Vouch that no event was trained on, where the model cannot tell.
+
+        Returns
+        -------
+        dict
+            A `hist.Hist` by name, with sums of squared weights, underflow and overflow.
+
+        Examples
+        --------
+        >>> import rootcv
+        >>> cv = rootcv.cross_validate(rootcv.BDT(20), rootcv.toy.toy_dataset(300), 3)
+        >>> path = rootcv.toy.write_toy("toy.root", 300)
+        >>> found = cv.model.histograms({"higgs": "toy.root:sig_tree"}, [-1, 0, 1])
+        >>> float(found["higgs"].values().sum())
+        300.0
+        """
+        from ..applying.histograms import histograms
+
+        return histograms(self, samples, bins, cut, weight, assume_new)
 
     def write(self, path: PathLike, overwrite: bool = False) -> Path:
         """Save the model alone to a ROOT file, which `rootcv.read` opens again.

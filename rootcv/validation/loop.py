@@ -1,6 +1,6 @@
 """Training one classifier per fold and collecting its scores."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,55 +10,23 @@ import numpy as np
 from ..classifiers import adapter
 from ..core.arrays import Array
 from ..core.errors import RootCVError
-from ..core.workers import Bulky, run_jobs
+from ..core.workers import count_workers, run_jobs
+from ..data.coverage import uncovered
 from ..data.dataset import Dataset
 from ..data.folds import Folds, fold_rows
-from ..data.weights import (
-    Policy,
-    check_class_sums,
-    choose_policy,
-    describe_policy,
-    training_weights,
-)
-from ..metrics import measure, summarise
+from ..data.weights import describe_policy
+from ..metrics.tasks import measure_task, summarise_task
 from ..model.model import Model
+from ..model.scorer import Scorer
+from .maps import InnerScores
 from .result import CVResult
-
-# Above this many values in X, folds take turns and share the cores, to bound the memory.
-_LARGE = 100_000_000
-
-
-@dataclass(frozen=True, eq=False)
-class Study(Bulky):
-    """Checked events with their folds: all that a worker needs besides the classifier."""
-
-    data: Dataset
-    folds: Folds
-    fold: Array
-    policy: Policy
-
-    @classmethod
-    def of(cls, classifier: Any, data: Dataset, folds: int | Folds, negative: str) -> "Study":
-        adapter.check_classifier(classifier)
-        if not isinstance(data, Dataset):
-            raise RootCVError(
-                f"data must be a Dataset, not {type(data).__name__}. "
-                "Make one with rootcv.load or Dataset.from_arrays."
-            )
-        policy = choose_policy(negative, adapter.takes_signed_weights(classifier))
-        rule = Folds.resolve(folds, data)
-        fold = rule.assign(data)
-        check_class_sums(data, fold, rule.k)
-        return cls(data, rule, fold, policy)
-
-    def at_once(self, classifier: Any) -> int | None:
-        """The limit on folds in memory. Only some classifiers keep all cores busy on one."""
-        return 1 if adapter.fills_cores(classifier) and self.data.X.size > _LARGE else None
+from .study import Study
+from .training import train_fold
 
 
 @dataclass(frozen=True)
 class _Trained:
-    classifier: Any
+    scorer: Scorer
     test_scores: Array
     train_scores: Array  # of the fold before, so that every event is scored once
     test_metrics: dict[str, float]
@@ -70,26 +38,34 @@ def cross_validate(
     data: Dataset,
     folds: int | Folds = 5,
     *,
+    flat: str | None = None,
+    flat_in: str | Sequence[str] | None = None,
     name: str | None = None,
     negative_weights: str = "auto",
     n_jobs: int | None = -1,
     progress: bool | None = None,
-) -> CVResult:
+) -> Any:
     """Train a copy of `classifier` for each fold, and judge it on that fold.
 
     Parameters
     ----------
     classifier
-        `BDT`, `SVM`, or any scikit-learn classifier or pipeline. It is not modified.
+        `Ensemble`, `BDT`, `MLP`, `SVM`, or any scikit-learn estimator or pipeline that suits the
+        dataset. It is not modified. A dict of them by name trains each on the same folds.
     data
         The events, from `load` or `Dataset.from_arrays`.
     folds
         A `Folds`, or their number: by event if `data` has event ids, else stratified.
+    flat
+        "signal" or "background": the score is the event's quantile in that class, in [0, 1].
+    flat_in
+        One or two spectators or variables, such as a mass. The quantile is taken at the event's
+        own values of them, in the background unless `flat` says otherwise, so no cut sculpts them.
     name
         The name of the score in tables and files; by default the classifier's class name.
     negative_weights
-        How such events are trained on: "keep", "drop" or "abs". "auto" keeps them for `BDT` and
-        drops them for other classifiers. Metrics always use signed weights.
+        How such events are trained on: "keep", "drop" or "abs". "auto" keeps them for classifiers
+        that take signed weights, such as `BDT`, and drops them for others.
     n_jobs
         Number of cores; -1 is all. The result does not depend on it.
     progress
@@ -98,7 +74,8 @@ def cross_validate(
     Returns
     -------
     CVResult
-        The out-of-fold scores, the metrics with their errors, and the trained model.
+        The out-of-fold scores, the metrics with their errors, and the trained model. For a dict
+        of classifiers, a dict of results, which `compare` takes.
 
     Examples
     --------
@@ -107,9 +84,20 @@ def cross_validate(
     >>> cv.metrics["roc_integral"].mean > 0.6
     True
     """
-    study = Study.of(classifier, data, folds, negative_weights)
-    name = score_name(name, classifier)
-    return validate(study, [classifier] * study.folds.k, name, n_jobs, progress)
+    count_workers(n_jobs)
+    several = isinstance(classifier, Mapping)
+    if several and (name is not None or not classifier):
+        raise RootCVError("A dict of classifiers needs at least one, and its keys replace name=.")
+    # All are checked before the first is trained.
+    studies = {
+        score_name(key, one): (one, Study.of(one, data, folds, negative_weights, flat, flat_in))
+        for key, one in (classifier.items() if several else [(name, classifier)])
+    }
+    results = {
+        key: validate(study, [one] * study.folds.k, key, n_jobs, progress)
+        for key, (one, study) in studies.items()
+    }
+    return results if several else results.popitem()[1]
 
 
 def score_name(name: str | None, classifier: Any) -> str:
@@ -121,27 +109,35 @@ def score_name(name: str | None, classifier: Any) -> str:
 
 
 def validate(
-    study: Study, classifiers: Sequence[Any], name: str, n_jobs: int | None, progress: bool | None
+    study: Study,
+    classifiers: Sequence[Any],
+    name: str,
+    n_jobs: int | None,
+    progress: bool | None,
+    one_scale: bool = False,
+    inner: Sequence[Sequence[InnerScores]] | None = None,
 ) -> CVResult:
-    """Cross-validate with `classifiers[i]` in fold i."""
+    """Cross-validate with `classifiers[i]` in fold i; see `train_fold` for the rest."""
     data, fold, k = study.data, study.fold, study.folds.k
-    with adapter.one_thread(classifiers[0]):
+    given = [one for own in classifiers for one in (own if isinstance(own, list) else [own])]
+    at_once = study.at_once(given[0])
+    with adapter.one_thread(given[0]):
         trained = run_jobs(
-            _train_fold,
+            _run_fold,
             k,
             study,
-            classifiers,
+            (classifiers, one_scale, inner),
             n_jobs=n_jobs,
             progress=progress,
             label=name,
-            at_once=study.at_once(classifiers[0]),
+            at_once=at_once,
         )
-    fitted = [one.classifier for one in trained]
-    threshold, *others = {adapter.threshold(classifier) for classifier in fitted}
-    if others:
+    scorers = [one.scorer for one in trained]
+    fitted = [part.estimator for scorer in scorers for part in scorer.parts]
+    if len(set(map(adapter.threshold, fitted))) > 1:
         raise RootCVError("Some folds' classifiers give probabilities and others do not.")
-    scores, train_scores = np.empty(len(data)), np.empty(len(data))
-    rows = fold_rows(fold)
+    threshold, rows = scorers[0].threshold, fold_rows(fold)
+    scores, train_scores = np.empty((2, len(data), *trained[0].test_scores.shape[1:]))
     for i, one in enumerate(trained):
         scores[rows[i]], train_scores[rows[i - 1]] = one.test_scores, one.train_scores
     per_fold = [[one.test_metrics for one in trained], [one.train_metrics for one in trained]]
@@ -150,13 +146,12 @@ def validate(
 
     def summary(training: int) -> Any:
         events = data.y, train_scores if training else scores, data.weight, fold, groups
-        return summarise(per_fold[training], *events, threshold, training=bool(training))
+        return summarise_task(data.task, per_fold[training], *events, threshold, bool(training))
 
     with joblib.parallel_config(backend="threading"):
-        at_once = study.at_once(classifiers[0])
         metrics, train_metrics = run_jobs(summary, 2, n_jobs=n_jobs, at_once=at_once)
-    remarks = dict.fromkeys(note for one in fitted for note in adapter.remarks(one, data.y))
-    settings = list(dict.fromkeys(map(adapter.describe, classifiers)))
+    remarks = adapter.notes(fitted, data.labels)
+    settings = list(dict.fromkeys(map(adapter.describe, given)))
     return CVResult(
         name=name,
         classifier=settings[0] if len(settings) == 1 else f"{name}, with each fold's parameters",
@@ -169,20 +164,28 @@ def validate(
         metrics=metrics,
         train_metrics=train_metrics,
         negative_weights=study.policy,
-        notes=(*describe_policy(data, study.policy), *remarks),
-        model=Model.trained(name, fitted, study.folds, data, fold),
+        flat=study.flat,
+        flat_in=study.flat_in,
+        notes=(*_on_flatness(study), *describe_policy(data, study.policy), *remarks),
+        model=Model.trained(name, scorers, study.folds, data, fold, study.spectators),
     )
 
 
-def _train_fold(i: int, study: Study, classifiers: Sequence[Any]) -> _Trained:
+def _run_fold(i: int, study: Study, plan: tuple[Sequence[Any], bool, Any]) -> _Trained:
+    classifiers, one_scale, inner = plan
+    scorer, scores = train_fold(study, i, classifiers[i], one_scale, inner and inner[i])
     data, held_out = study.data, study.fold == i
-    weight = training_weights(data, ~held_out, study.policy, f"fold {i}")
-    with adapter.one_thread(classifiers[i]):
-        fitted, scores = adapter.fit_and_score(classifiers[i], data.X, data.y, weight, f"fold {i}")
-    del weight
     test, train = (
-        measure(data.y[rows], scores[rows], data.weight[rows], adapter.threshold(fitted))
+        measure_task(data.task, data.y[rows], scores[rows], data.weight[rows], scorer.threshold)
         for rows in (np.flatnonzero(held_out), np.flatnonzero(~held_out))
     )
     before = study.fold == (i - 1) % study.folds.k
-    return _Trained(fitted, scores[held_out], scores[before], test, train)
+    return _Trained(scorer, scores[held_out], scores[before], test, train)
+
+
+def _on_flatness(study: Study) -> list[str]:
+    if not study.flat:
+        return []
+    at = f", at its own {' and '.join(study.flat_in)}" if study.flat_in else ""
+    gaps = [gap for name in study.flat_in for gap in uncovered(study.data, name, study.flat_label)]
+    return [f"The score is the event's quantile in the {study.flat}{at}.", *gaps]

@@ -1,23 +1,33 @@
 """What a cross-validation found."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from ..core.arrays import Array
 from ..core.atomic import PathLike
-from ..core.text import paragraphs, table
+from ..core.text import Table, paragraphs, table
 from ..data.dataset import Dataset
 from ..data.folds import Folds
+from ..data.task import Task
 from ..metrics import Metric, working_point
 from ..metrics.discovery import MIN_BACKGROUND
+from ..metrics.sanity import likely_faults
+from ..metrics.tasks import measure_task
 from ..model.model import Model
+from . import views
 
 if TYPE_CHECKING:
+    from ..diagnostics.binning import Binning
+    from ..diagnostics.confusion import Confusion
     from ..diagnostics.cuts import CutScan
     from ..diagnostics.importance import Importance
     from ..diagnostics.overtraining import Overtraining
+    from ..diagnostics.samples import BySample
     from ..diagnostics.sculpting import Sculpting
 
 
@@ -31,10 +41,13 @@ class CVResult:
         The name of the score, and the classifier's settings as text.
     data, folds, model
         The events, the rule that split them, and the trained folds.
+    flat, flat_in, study_text
+        How the score was made flat, and the text of the study file that asked for this run.
     notes
         What was left out or approximated.
     fold, scores
-        Each event's fold, and its score from the one model that did not train on it.
+        Each event's fold, and its score from the one model that did not train on it. With several
+        classes the scores are events × classes of probabilities; in a regression, predicted values.
     train_scores
         Each event's score from one model that did train on it: that of the next fold.
     threshold
@@ -65,6 +78,116 @@ class CVResult:
     negative_weights: str
     notes: tuple[str, ...]
     model: Model
+    flat: str | None = None
+    flat_in: tuple[str, ...] = ()
+    study_text: str = ""
+
+    @property
+    def task(self) -> Task:
+        """Two classes, several, or a regression."""
+        return self.data.task
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        """The likely causes, if the metrics are too good or too bad to be true."""
+        return likely_faults(self.data, self.metrics)
+
+    def versus(self, one: str, other: str | None = None) -> "CVResult":
+        """One of several classes as signal, against another or against all others.
+
+        Parameters
+        ----------
+        one
+            The class that is the signal.
+        other
+            The background; by default all other classes, with the files' weights.
+
+        Returns
+        -------
+        CVResult
+            A two-class result with every diagnostic, plot and export. Its score is p(one), or
+            p(one) / (p(one) + p(other)).
+
+        Examples
+        --------
+        >>> import rootcv
+        >>> toy = rootcv.toy.toy_dataset(300)
+        >>> y = toy.y + (toy.column("m_jj") > 1)
+        >>> data = rootcv.Dataset.from_arrays(toy.X, y, classes=["top", "ggH", "VBF"])
+        >>> cv = rootcv.cross_validate(rootcv.BDT(20), data, 3)
+        >>> cv.versus("VBF", "top").metrics["roc_integral"].mean > 0.9
+        True
+        """
+        return views.versus(self, one, other)
+
+    def category(self, name: str) -> "CVResult":
+        """The part of the result in one category.
+
+        Parameters
+        ----------
+        name
+            The category.
+
+        Returns
+        -------
+        CVResult
+            Its events, scores and metrics. The model is still the whole one.
+
+        Examples
+        --------
+        >>> import rootcv
+        >>> toy = rootcv.toy.toy_dataset(300)
+        >>> cuts = {"light": "x3 < 0.9", "heavy": "x3 >= 0.9"}
+        >>> data = rootcv.Dataset.from_arrays(toy.X, toy.y, categories=cuts)
+        >>> rootcv.cross_validate(rootcv.BDT(20), data, 3).category("light").name
+        'BDT in light'
+        """
+        return views.category(self, name)
+
+    def confusion(self) -> "Confusion":
+        """Which class are the events of each class taken for?
+
+        Returns
+        -------
+        Confusion
+            The `matrix` of true × called class, as shares of the true class, with errors.
+
+        Examples
+        --------
+        >>> import rootcv
+        >>> toy = rootcv.toy.toy_dataset(300)
+        >>> y = toy.y + (toy.column("m_jj") > 1)
+        >>> data = rootcv.Dataset.from_arrays(toy.X, y, classes=["top", "ggH", "VBF"])
+        >>> cv = rootcv.cross_validate(rootcv.BDT(20), data, 3)
+        >>> cv.confusion().matrix.shape
+        (3, 3)
+        """
+        from ..diagnostics.confusion import confusion
+
+        return confusion(self)
+
+    def by_sample(self, cut: float | None = None) -> "BySample":
+        """How well is each sample told from the other class?
+
+        Parameters
+        ----------
+        cut
+            The cut on the score for efficiencies and yields; by default `threshold`.
+
+        Returns
+        -------
+        BySample
+            Each sample's ROC integral, efficiency and yield, with errors.
+
+        Examples
+        --------
+        >>> import rootcv
+        >>> cv = rootcv.cross_validate(rootcv.BDT(20), rootcv.toy.toy_dataset(300), 3)
+        >>> verdict = cv.by_sample(0.1).verdict
+        """
+        from ..diagnostics.samples import by_sample
+
+        return by_sample(self, cut)
 
     def efficiency(self, background: float) -> Metric:
         """The signal efficiency at any background efficiency.
@@ -112,6 +235,7 @@ class CVResult:
 
     def _working_point(self, **point: float) -> Metric:
         data = self.data
+        data.task.require("binary", "A working point")
         return working_point(data.y, self.scores, data.weight, self.fold, data.groups, **point)
 
     def overtraining(self, *, bins: int = 40) -> "Overtraining":
@@ -209,16 +333,31 @@ class CVResult:
         return sculpting(self, spectator, efficiencies, bins)
 
     def cut_scan(
-        self, fom: str = "Asimov", *, scale: float = 1.0, min_background: float = MIN_BACKGROUND
+        self,
+        fom: str | Callable[[Array, Array], Array] = "Asimov",
+        *,
+        background_uncertainty: float = 0.0,
+        signal_yield: float | None = None,
+        background_yield: float | None = None,
+        window: str | None = None,
+        scale: float = 1.0,
+        min_background: float = MIN_BACKGROUND,
     ) -> "CutScan":
-        """Find the cut of highest significance.
+        """Find the cut on the score with the highest significance.
 
         Parameters
         ----------
         fom
-            "Asimov" or "SOverSqrtSPlusB".
+            "Asimov", "SOverSqrtSPlusB", "SOverSqrtB", "Punzi", or a function of the yields (S, B).
+        background_uncertainty
+            The relative uncertainty of the background yield; 10% is 0.1.
+        signal_yield, background_yield
+            What a whole class is expected to sum to, before the window and any cut on the score. By
+            default the sum of its weights.
+        window
+            A cut on variables and spectators, such as a mass window, within which events count.
         scale
-            Yields are sums of weights times this.
+            A factor on both yields, as for another luminosity.
         min_background
             A cut must leave this many effective background events.
 
@@ -231,12 +370,75 @@ class CVResult:
         --------
         >>> import rootcv
         >>> cv = rootcv.cross_validate(rootcv.BDT(20), rootcv.toy.toy_dataset(300), 3)
-        >>> -1 < cv.cut_scan().best_cut < 1
+        >>> -1 < cv.cut_scan(background_uncertainty=0.1).best_cut < 1
         True
         """
         from ..diagnostics.cuts import cut_scan
 
-        return cut_scan(self, fom, scale, min_background)
+        return cut_scan(
+            self,
+            fom,
+            background_uncertainty=background_uncertainty,
+            signal_yield=signal_yield,
+            background_yield=background_yield,
+            window=window,
+            scale=scale,
+            min_background=min_background,
+        )
+
+    def binning(
+        self,
+        *,
+        min_background: float = MIN_BACKGROUND,
+        background_uncertainty: float = 0.0,
+        max_bins: int = 10,
+        signal_yield: float | None = None,
+        background_yield: float | None = None,
+        window: str | None = None,
+        scale: float = 1.0,
+    ) -> "Binning":
+        """Find the bins of the score that give a fit the highest combined significance.
+
+        Parameters
+        ----------
+        min_background
+            Each bin must hold this many effective background events.
+        background_uncertainty
+            The relative uncertainty of the background yield, independent in each bin.
+        max_bins
+            The most bins.
+        signal_yield, background_yield
+            What a whole class is expected to sum to, before the window and any cut on the score. By
+            default the sum of its weights.
+        window
+            A cut on variables and spectators, such as a mass window, within which events count.
+        scale
+            A factor on both yields, as for another luminosity.
+
+        Returns
+        -------
+        Binning
+            The `edges` for `Model.histograms`, and the cross-fitted `significance`.
+
+        Examples
+        --------
+        >>> import rootcv
+        >>> cv = rootcv.cross_validate(rootcv.BDT(20), rootcv.toy.toy_dataset(300), 3)
+        >>> len(cv.binning(max_bins=3).edges) <= 4
+        True
+        """
+        from ..diagnostics.binning import binning
+
+        return binning(
+            self,
+            min_background=min_background,
+            background_uncertainty=background_uncertainty,
+            max_bins=max_bins,
+            signal_yield=signal_yield,
+            background_yield=background_yield,
+            window=window,
+            scale=scale,
+        )
 
     def report(self, path: PathLike, overwrite: bool = False) -> Path:
         """Write the verdicts, plots and settings as one self-contained HTML page.
@@ -299,14 +501,35 @@ class CVResult:
         return str(self)
 
     def __str__(self) -> str:
-        n_signal = int(self.data.y.sum())
-        heading = (
-            f"Cross-validation of {self.name}: {self.classifier}\n"
-            f"{self.folds}; {n_signal} signal and {len(self.data) - n_signal} background events"
-        )
-        return paragraphs(heading, table(*self.metric_table()), self.remarks())
+        tables = [table(*one) for one in (self.metric_table(), self.category_table()) if one[1]]
+        return paragraphs(self.warnings, "\n".join(self.heading()), *tables, self.remarks())
 
-    def metric_table(self) -> tuple[list[str], list[list[str]]]:
+    def heading(self) -> list[str]:
+        """The first lines of the summary.
+
+        :meta private:
+        """
+        return [
+            f"Cross-validation of {self.name}: {self.classifier}",
+            f"{self.folds}; {self.data.counts()}",
+        ]
+
+    def category_table(self) -> Table:
+        """The leading metric in each category; no rows unless there are several.
+
+        :meta private:
+        """
+        data, lead = self.data, next(iter(self.metrics))
+        counts = np.bincount(data.category) if data.category is not None else np.zeros(0)
+        rows = []
+        for c in np.flatnonzero(counts) if np.count_nonzero(counts) > 1 else ():
+            own = data.category == c
+            events = data.y[own], self.scores[own], data.weight[own]
+            value = measure_task(data.task, *events, self.threshold)[lead]
+            rows.append([data.categories[c], counts[c], f"{value:.4f}"])
+        return ["category", "events", f"pooled {lead}"], rows
+
+    def metric_table(self) -> Table:
         """The header and rows of the summary.
 
         :meta private:

@@ -290,10 +290,33 @@ def test_outputs_in_a_directory_are_named_as_the_inputs_were(by_event, tmp_path)
     assert done.files == [tmp_path / "one" / "part0.root"]
 
 
-def test_a_score_that_a_rerun_drops_is_named(by_event, fresh, out):
-    for branch in ("bdt", "bdt"):
-        assert not by_event.model.apply(fresh, out, branch=branch).notes
-    assert "'bdt', which is now gone" in by_event.model.apply(fresh, out, branch="svm").notes[0]
+def test_a_second_score_joins_the_first(by_event, by_stored_id, out, tmp_path, monkeypatch):
+    monkeypatch.setattr("rootcv.io.tree.CHUNK_ENTRIES", 2)
+    files = parts(tmp_path)
+    by_event.model.apply(files, out, branch="one", keep=["i", "twice := 2 * i"])
+    for cut in ("i > 3", None):  # a rerun replaces its own score alone
+        by_stored_id.model.apply(files, out, branch="two", keep="i", cut=cut)
+    found = branches(out)
+    assert set(found) == {"one", "one_fold", "two", "two_fold", "i", "twice"}
+    assert_array_equal(found["one"], by_event.scores[:7])
+    assert_array_equal(found["two"], by_stored_id.scores[:7])
+    assert_array_equal(found["twice"], 2 * np.arange(7))
+    with pytest.raises(RootCVError, match="has the branch 'one_fold' already"):
+        by_event.model.apply(files, out, branch="one_fold")
+
+    files[0].unlink()
+    write_tree(files[0], **picked(TRAINING["sig"], slice(3, None, -1)))
+    with pytest.raises(RootCVError, match="holds the score 'one', whose input files cannot"):
+        by_stored_id.model.apply(files, out, branch="two")
+    by_stored_id.model.apply(files, out, branch="two", overwrite=True)
+    assert set(branches(out)) == {"two", "two_fold"}
+
+
+def test_wildcards_keep_the_matching_branches(by_event, fresh, out):
+    by_event.model.apply(fresh, out, keep="*")
+    assert set(branches(out)) == {*branches(fresh), "score", "score_fold"}
+    by_event.model.apply(fresh, out, keep="mu.*")
+    assert set(branches(out)) == {"mu.pt", "score", "score_fold"}
 
 
 def test_clashes_are_found_before_anything_is_written(by_event, tmp_path):
@@ -354,7 +377,7 @@ def test_bad_options_are_refused(options, cause, by_event, fresh, out):
 @pytest.mark.root
 def test_root_befriends_and_merges_the_scores(by_row, training, fresh, out, tmp_path, run_root):
     model, files = by_row.model, parts(tmp_path)
-    model.apply(fresh, out, cut="i >= 6")
+    model.apply(fresh, out, cut="i >= 6", assume_new=True)
     model.apply(files, tmp_path / "chain.root")
     model.apply(files, tmp_path / "each", keep="mu.pt")
     printed = run_root(f"""

@@ -77,11 +77,12 @@ def test_shuffled_and_skimmed_rows_get_their_out_of_fold_scores(cv, tmp_path, mo
 
 def test_a_new_event_gets_one_classifier_whatever_its_neighbours(cv):
     X, ids = gaussians(seed=1).X, np.arange(600)
-    scores, fold = cv.model.predict(X, ids), cv.model.fold_of(X, ids)
+    new = {"assume_new": cv.data.event_id is None}
+    scores, fold = cv.model.predict(X, ids, **new), cv.model.fold_of(X, ids, **new)
     each = np.array([bdt.decision_function(X) for bdt in cv.model.classifiers])
     assert_array_equal(scores, each[fold, ids])
     assert np.bincount(fold).min() > 160
-    assert_array_equal(cv.model.predict(X[::-7], ids[::-7]), scores[::-7])
+    assert_array_equal(cv.model.predict(X[::-7], ids[::-7], **new), scores[::-7])
 
 
 @pytest.mark.parametrize("folds", [Folds.by_event(3), Folds.stratified(3)])
@@ -146,17 +147,29 @@ def test_named_columns_are_picked_by_name(without_ids):
             cv.model.predict(X)
 
 
+def test_formulas_are_computed_from_named_columns():
+    data = gaussians()
+    pt, jets = np.exp(data.X[:, 0].astype(float)), ak.Array(data.X[:, 1:].tolist())
+    X = np.column_stack([np.log(pt), data.X[:, 1]])
+    data = Dataset.from_arrays(X, data.y, variables=["log(pt)", "jets[0]"])
+    cv = rootcv.cross_validate(BDT(5), data, 3)
+    for columns in ({"pt": pt, "jets": jets}, ak.Array({"pt": pt, "jets": jets})):
+        assert_array_equal(cv.model.predict(columns), cv.scores)
+    with pytest.raises(RootCVError, match=r"needs the column 'log\(pt\)'.*'pt'"):
+        cv.model.predict({"eta": pt, "jets": jets})
+
+
 def test_a_classifier_that_refuses_missing_values_is_named():
     model = rootcv.cross_validate(LogisticRegression(), gaussians(ids=False), 2).model
     with pytest.raises(RootCVError, match=r"LogisticRegression of fold . cannot score.*NaN"):
-        model.predict([[np.nan, 0, 0]])
+        model.predict([[np.nan, 0, 0]], assume_new=True)
 
 
 def test_evaluate_measures_an_independent_sample(cv):
     fresh = gaussians(2000, seed=3)
     fresh = replace(fresh, event_id=fresh.event_id + 10_000)
-    found = cv.model.evaluate(fresh)
-    assert_array_equal(found.scores, cv.model.predict(fresh.X, fresh.event_id))
+    found = cv.model.evaluate(fresh, assume_new=cv.data.event_id is None)
+    assert_array_equal(found.scores, cv.model.predict(fresh.X, fresh.event_id, assume_new=True))
     roc = found.metrics["roc_integral"]
     events = fresh.y, found.scores, fresh.weight
     for rows, value in [(slice(None), roc.pooled), (found.fold == 1, roc.per_fold[1])]:
@@ -176,8 +189,8 @@ def test_evaluate_on_the_training_events_repeats_the_cross_validation(cv):
 
 def test_evaluate_pools_a_sample_that_is_too_small_for_the_folds(without_ids):
     few = gaussians(4, seed=2, ids=False)
-    roc = without_ids.model.evaluate(few)["roc_integral"]
-    scores = without_ids.model.predict(few)
+    roc = without_ids.model.evaluate(few, assume_new=True)["roc_integral"]
+    scores = without_ids.model.predict(few, assume_new=True)
     assert roc.uses_pooled
     assert roc.mean == pytest.approx(roc_auc_score(few.y, scores, sample_weight=few.weight))
     with pytest.raises(RootCVError, match="takes a Dataset"):

@@ -5,12 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import uproot
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from ntuples import write_tree
 from numpy.testing import assert_array_equal
 
 import rootcv
 from rootcv import BDT, RootCVError, Sample
-from rootcv.model.recognition import _lie_close
 
 VARIABLES = ["a", "b"]
 
@@ -62,56 +63,91 @@ def folds(path, tree):
         return file[tree]["score_fold"].array(library="np")
 
 
-def test_a_variation_in_a_file_of_its_own_is_refused(training, out, tmp_path):
-    model = rootcv.read(train(training, cut="b > -1").model.write(tmp_path / "model.root"))
-    variation = write(tmp_path / "up.root", sig=shifted(SIGNAL), bkg=BACKGROUND)
-    for use in (
-        lambda: model.apply(f"{variation}:sig", out, cut="a > 9"),
-        lambda: model.evaluate(loaded(variation, cut="b < 1")),
-    ):
-        with pytest.raises(RootCVError, match=r"up.root:sig follows .*train.root:sig.*assume_new"):
-            use()
-    model.apply(f"{variation}:sig", out, assume_new=True)
+REFUSAL = r"shifted copy.*assume_new=True.*event_id="
 
 
-def test_new_events_in_a_tree_of_the_same_size_are_scored(training, out, tmp_path):
-    model, fresh = train(training).model, events(300, 0.8, 5)
-    done = model.apply(write(tmp_path / "new.root", sig=fresh), out)
-    assert_array_equal(folds(out, "sig"), model.fold_of(fresh))
-    assert "300 entries were taken as new" in done.notes[0]
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    return train(write(tmp_path_factory.mktemp("trained") / "t.root", sig=SIGNAL, bkg=BACKGROUND))
 
 
-@pytest.mark.parametrize("n_variables", [1, 5])
-def test_unrelated_rows_do_not_lie_close(n_variables):
-    pairs = np.random.default_rng(0).normal(size=(500, 2, 10, n_variables))
-    assert not any(_lie_close(*pair) for pair in (*pairs, *(pairs > 1).astype(float)))
-    assert all(_lie_close(rows, rows * 1.01) for rows in pairs.reshape(100, -1, n_variables))
+@settings(max_examples=20)
+@given(
+    seed=st.integers(0, 999),
+    share=st.sampled_from([1, 0.98, 0.3, 0.02]),
+    shuffled=st.booleans(),
+    shift=st.sampled_from([1e-6, 1e-3, 0.03, "rounded", "one row"]),
+    tree=st.sampled_from(["sig", "other"]),
+)
+def test_an_exact_copy_is_scored_out_of_fold_and_any_other_is_refused(
+    trained, tmp_path_factory, seed, share, shuffled, shift, tree
+):
+    folder, rng = tmp_path_factory.mktemp("copy"), np.random.default_rng(seed)
+    rows = rng.permutation(300 if share == 1 else 700)[: int(700 * share)]
+    rows = rows if shuffled else np.sort(rows)
+    copy = {name: np.r_[SIGNAL[name], BACKGROUND[name]][rows] for name in VARIABLES}
+    trained.model.apply(write(folder / "exact.root", **{tree: copy}), folder / "out.root")
+    with uproot.open(folder / "out.root") as file:
+        assert_array_equal(file[tree]["score"].array(library="np"), trained.scores[rows])
+
+    if shift == "rounded":
+        copy["a"] = copy["a"].astype(np.float16).astype(np.float32)
+    elif shift == "one row":
+        copy["a"][-1] += 0.01
+    else:
+        copy["a"] *= np.float32(1 + shift)
+    with pytest.raises(RootCVError, match=REFUSAL):
+        trained.model.apply(write(folder / "up.root", **{tree: copy}), folder / "up_out.root")
+    with pytest.raises(RootCVError, match=REFUSAL):
+        trained.model.predict(copy)
+    assert not (folder / "up_out.root").exists()
 
 
-def test_a_variation_beside_a_skimmed_training_tree_is_refused_on_its_own(training, out, tmp_path):
-    model = train(training).model
-    skim = write(tmp_path / "skim.root", sig=skimmed(SIGNAL), up=skimmed(shifted(SIGNAL)))
-    with pytest.raises(RootCVError, match=r"up shares its file with the training events of 'sig'"):
-        model.apply(f"{skim}:up", out)
-    for sig in (events(50, 0, 8), {"other": [1.0]}):
-        model.apply(f"{write(tmp_path / 'new.root', sig=sig, up=events(50, 0, 9))}:up", out)
+def test_new_events_are_scored_once_vouched_for(trained, out, tmp_path):
+    fresh = events(300, 0.8, 5)
+    trained.model.apply(write(tmp_path / "new.root", sig=fresh), out, assume_new=True)
+    assert_array_equal(folds(out, "sig"), trained.model.fold_of(fresh, assume_new=True))
+
+
+@pytest.mark.parametrize("rule", [3, rootcv.Folds.stratified(3)])
+def test_unshifted_values_as_ids_follow_a_variation(rule, out, tmp_path):
+    def with_angles(columns, seed):
+        eta, phi = np.random.default_rng(seed).uniform(-3, 3, (2, len(columns["a"])))
+        return columns | {"eta": eta, "phi": phi}
+
+    signal = with_angles(SIGNAL, 0)
+    path = write(tmp_path / "t.root", sig=signal, bkg=with_angles(BACKGROUND, 1))
+    cv = rootcv.cross_validate(BDT(3), loaded(path, event_id=["eta", "phi"]), rule)
+    model = rootcv.read(cv.model.write(tmp_path / "model.root"))
+    as_floats = {name: np.float32(one) for name, one in skimmed(shifted(signal)).items()}
+    model.apply(write(tmp_path / "up.root", sig=as_floats), out)
+    assert_array_equal(folds(out, "sig"), cv.fold[:300:2])
+    assert_array_equal(model.fold_of(as_floats), cv.fold[:300:2])
+    X, ids = cv.data.X[:300] * 1.01, [signal["eta"], signal["phi"]]
+    for given_ids in (ids, np.transpose(ids), {"phi": ids[1], "eta": ids[0]}):
+        assert_array_equal(model.fold_of(X, given_ids), cv.fold[:300])
+    with pytest.raises(RootCVError, match="has 2 parts, but event_id has 1"):
+        model.fold_of(X, ids[0])
+
+
+def test_equal_rows_share_a_fold_and_a_skim_of_them_is_scored():
+    data = rootcv.toy.toy_dataset(2000)
+    data.X[1:41:2] = data.X[0:40:2]
+    cv = rootcv.cross_validate(BDT(3), data, 5)
+    assert_array_equal(cv.fold[1:41:2], cv.fold[0:40:2])
+    assert_array_equal(cv.model.predict(data.X[:40]), cv.scores[:40])
 
 
 def test_a_training_file_made_anew_must_have_the_same_values(training, out):
     cv = train(training)
-    longer = {name: np.r_[events(20, 0, 7)[name], column] for name, column in SIGNAL.items()}
-    for columns, rows, expected in [
-        (longer, slice(20, None), cv.fold[:300]),
-        (skimmed(SIGNAL), slice(None), cv.fold[:300:2]),
-    ]:
-        cv.model.apply(write(training, sig=columns), out)
-        assert_array_equal(folds(out, "sig")[rows], expected)
+    cv.model.apply(write(training, sig=skimmed(SIGNAL)), out)
+    assert_array_equal(folds(out, "sig"), cv.fold[:300:2])
     write(training, sig=skimmed(shifted(SIGNAL)), bkg=BACKGROUND)
     for use in (
         lambda: cv.model.apply(f"{training}:sig", out),
         lambda: cv.model.predict(loaded(training)),
     ):
-        with pytest.raises(RootCVError, match="made anew since the training"):
+        with pytest.raises(RootCVError, match=REFUSAL):
             use()
 
 

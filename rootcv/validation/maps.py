@@ -1,0 +1,110 @@
+"""Fitting score maps on the out-of-fold scores within one fold's training events."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from ..core.arrays import Array
+from ..core.errors import RootCVError
+from ..model.score_map import ScoreMap, corners
+
+if TYPE_CHECKING:
+    from .study import Study
+
+_KNOTS = 129
+_CLOSEST = 1e-8  # or a map would blow up the rounding in which an export differs
+_EVENTS_PER_NODE = 300
+_MOST_NODES = {1: 64, 2: 16}  # along each of so many columns
+# This much of a straight line is mixed into a map, so that it merges no two scores.
+_SLOPE = 1e-6
+
+
+class InnerScores(NamedTuple):
+    """Some training `rows` of a fold, each scored by an inner model that did not train on it."""
+
+    rows: Array
+    scores: Array
+    reference: Array | None = None  # the same from a BDT, which sets the common scale
+
+
+def scale_map(scores: Array, reference: Array, weight: Array, low: float) -> ScoreMap:
+    """Gives `scores` the distribution of `reference`, taken from [−1, 1] to [`low`, 1]."""
+    knots, weight = _knots(scores), np.abs(weight)
+    levels = _cumulative(scores, weight, knots, [(np.zeros(len(scores), np.intp), 1.0)], 1)[0]
+    order = np.argsort(reference)
+    below = weight[order].cumsum() - weight[order] / 2
+    values = (1 + np.interp(levels, below / weight.sum(), reference[order])) / 2
+    values[[0, -1]] = 0, 1
+    return ScoreMap(knots, low + (1 - low) * _rising(values))
+
+
+def flat_map(study: "Study", rows: Array, scores: Array) -> ScoreMap:
+    """Gives the quantile of `scores` in the flat class, at the event's values of `flat_in`."""
+    own = study.data.y[rows] == study.flat_label
+    rows, scores = rows[own], scores[own]
+    weight, knots = study.data.weight[rows], _knots(scores)
+    if not study.flat_in:
+        everywhere = [(np.zeros(len(rows), np.intp), 1.0)]
+        return ScoreMap(knots, _rising(_cumulative(scores, weight, knots, everywhere, 1)[0]))
+    points = [study.data.column(name)[rows].astype(np.float32) for name in study.flat_in]
+    nodes = (weight.sum() ** 2 / np.square(weight).sum() / _EVENTS_PER_NODE) ** (1 / len(points))
+    count = int(np.clip(nodes, 2, _MOST_NODES[len(points)]))
+    grids = tuple(
+        _nodes(name, one, weight, count) for name, one in zip(study.flat_in, points, strict=True)
+    )
+    shape = tuple(map(len, grids))
+    values = _cumulative(scores, weight, knots, corners(grids, points), int(np.prod(shape)))
+    columns = tuple(study.columns.index(name) for name in study.flat_in)
+    return ScoreMap(knots, _rising(values).reshape(*shape, -1), grids, columns)
+
+
+def flattened(study: "Study", rows: Array, scores: Array) -> Array:
+    """The out-of-fold `scores` of `rows`, through a flat map that is fitted on them."""
+    return flat_map(study, rows, scores)(scores, study.matrix(rows))
+
+
+def _knots(scores: Array) -> Array:
+    """Quantiles that crowd into the tails, and two far ends that keep new extremes in order."""
+    reach = -ndtri(1 / (len(scores) + 1))
+    inner = np.unique(np.quantile(scores, ndtr(np.linspace(-reach, reach, _KNOTS))))
+    inner = inner[np.diff(inner, prepend=-np.inf) > _CLOSEST]
+    span = 10 * max(np.ptp(scores), _CLOSEST)
+    return np.r_[scores.min() - span, inner, scores.max() + span]
+
+
+def _nodes(name: str, values: Array, weight: Array, count: int) -> Array:
+    """The centres of `count` equally filled bins."""
+    known = np.isfinite(values) & (weight != 0)
+    values, weight = values[known].astype(np.float64), np.abs(weight[known])
+    if not len(values) or values.min() == values.max():
+        raise RootCVError(f"flat_in={name!r} does not vary in the class that is to be flat.")
+    levels = (np.arange(count) + 0.5) / count
+    nodes = np.unique(np.quantile(values, levels, weights=weight, method="inverted_cdf"))
+    return nodes if len(nodes) > 1 else np.array([values.min(), values.max()])
+
+
+def _cumulative(
+    scores: Array,
+    weight: Array,
+    knots: Array,
+    shares: list[tuple[Array, Array | float]],
+    nodes: int,
+) -> Array:
+    """Nodes × knots: the share of each node's weight below the knot; half of what lies on it."""
+    sums = np.zeros(nodes * len(knots))
+    for side in ("left", "right"):
+        place = knots.searchsorted(scores, side)
+        for node, share in shares:
+            sums += np.bincount(node * len(knots) + place, weight * share, len(sums))
+    below = sums.reshape(nodes, -1).cumsum(axis=1)
+    # A node that negative weights or a correlation leave empty takes the shape of all events.
+    below[below[:, -1] <= 0] = below.sum(axis=0)
+    return below / below[:, -1:]
+
+
+def _rising(values: Array) -> Array:
+    """Strictly rising in [0, 1], though signed weights can turn a sum back."""
+    from_above = np.minimum.accumulate(values[..., ::-1], axis=-1)[..., ::-1]
+    values = np.clip((np.maximum.accumulate(values, axis=-1) + from_above) / 2, 0, 1)
+    return (1 - _SLOPE) * values + _SLOPE * np.linspace(0, 1, values.shape[-1])

@@ -1,0 +1,115 @@
+"""Training one fold: an estimator for each category, and the maps of their scores."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..bdt.estimator import BDT
+from ..classifiers import adapter
+from ..core.arrays import Array
+from ..data.weights import of_category, restricted, training_weights
+from ..model.scorer import Part, Scorer
+from .maps import InnerScores, flat_map, scale_map
+from .study import Study
+
+# More inner folds bring their models closer to the fold's own, whose score the map must fit.
+_INNER_FOLDS = 5
+_REFERENCE = BDT(80, max_depth=6, learning_rate=0.1, min_leaf_fraction=0.005, subsample=0.6)
+_BLOCK = 1 << 16
+
+
+def train_fold(
+    study: Study,
+    i: int,
+    classifier: Any,
+    one_scale: bool = False,
+    inner: Sequence[InnerScores] | None = None,
+    training: Array | None = None,
+) -> tuple[Scorer, Array]:
+    """The scorer of fold i, and its scores of all rows.
+
+    `classifier` may be a list with one for each category. `inner` has each category's inner
+    scores, if they are at hand. `training` is a mask of fewer rows than the fold's own.
+    """
+    data, where = study.data, f"fold {i}"
+    count = len(data.categories) or 1
+    classifiers = classifier if isinstance(classifier, list) else [classifier] * count
+    training = study.training(i) if training is None else training
+    balanced = training_weights(data, training, study.policy, where)
+    parts, raw, scaled = [], [], []
+    for c, one in enumerate(classifiers):
+        weight = of_category(data, balanced, c)
+        own = None if data.category is None else np.flatnonzero(data.category == c)
+        place = where + "".join(f" of the category {name!r}" for name in data.categories[c : c + 1])
+        fitted, scores = _fit(study, one, weight, place, own)
+        part = Part(fitted)
+        # Categories share a scale by themselves only if the score is an odds.
+        rescale = (one_scale and not study.flat) or (
+            count > 1 and (one_scale or not adapter.gives_odds(fitted))
+        )
+        if data.task.kind == "binary" and (rescale or study.flat):
+            rows = np.flatnonzero(training) if own is None else own[training[own]]
+            found = inner[c] if inner else InnerScores(rows, _inner(study, i, one, weight, rows))
+            if rescale:
+                part, found = _on_common_scale(study, i, fitted, weight, rows, found)
+            scaled.append(found)
+        parts.append(part)
+        raw.append((own, scores))
+    threshold = adapter.threshold(parts[0].estimator) if data.task.kind == "binary" else math.nan
+    if study.flat:
+        rows, scores = (np.concatenate([found[j] for found in scaled]) for j in (0, 1))
+        flat, threshold = flat_map(study, rows, scores), 0.5
+        parts = [replace(part, maps=(*part.maps, flat)) for part in parts]
+    scorer = Scorer(data.task, tuple(parts), len(data.variables), threshold, bool(data.categories))
+    return scorer, _finished(study, scorer, raw)
+
+
+def _fit(
+    study: Study, classifier: Any, weight: Array, where: str, scored: Array | None
+) -> tuple[Any, Array]:
+    data = study.data
+    y = data.task.fit_labels(data.y)
+    with adapter.one_thread(classifier):
+        return adapter.fit_and_score(classifier, data.X, y, weight, where, scored, data.units)
+
+
+def _inner(study: Study, i: int, classifier: Any, weight: Array, rows: Array) -> Array:
+    """The scores of the training `rows` of fold i, from a cross-validation among them."""
+    fold, scores = study.folds.inner(study.data, rows, i, _INNER_FOLDS, 0), np.empty(len(rows))
+    for j in range(_INNER_FOLDS):
+        held_out, kept = fold == j, np.ones(len(weight), bool)
+        kept[rows[held_out]] = False
+        where = f"the score map of fold {i}"
+        scores[held_out] = _fit(study, classifier, restricted(weight, kept), where, rows[held_out])[
+            1
+        ]
+    return scores
+
+
+def _on_common_scale(
+    study: Study, i: int, fitted: Any, weight: Array, rows: Array, found: InnerScores
+) -> tuple[Part, InnerScores]:
+    reference = found.reference
+    if reference is None:
+        reference = _inner(study, i, _REFERENCE, weight, rows)[rows.searchsorted(found.rows)]
+    low = 0.0 if adapter.threshold(fitted) else -1.0
+    scale = scale_map(found.scores, reference, weight[found.rows], low)
+    return Part(fitted, (scale,)), InnerScores(found.rows, scale(found.scores, study.data.X))
+
+
+def _finished(study: Study, scorer: Scorer, raw: list[tuple[Array | None, Array]]) -> Array:
+    """The scores of all rows, from the output of each part on its own rows."""
+    task, n = study.data.task, len(study.data)
+    if not (scorer.routed or task.is_pair or scorer.parts[0].maps):
+        return raw[0][1]
+    scores = np.empty((n, len(task.classes)) if task.kind == "multiclass" else n)
+    for part, (own, values) in zip(scorer.parts, raw, strict=True):
+        for start in range(0, len(values), _BLOCK):
+            block = slice(start, start + _BLOCK)
+            rows = block if own is None else own[block]
+            X = study.matrix(rows) if study.flat_in else study.data.X
+            scores[rows] = scorer.finish(part, values[block], X)
+    return scores
