@@ -13,15 +13,25 @@ from ..core.arrays import Array
 
 # Each call of `extend` is one basket, and small baskets read slowly.
 ROWS_PER_BASKET = 1 << 19
+_BASKET_BYTES = 1 << 26
 
 
 def write_tree(file: Any, path: str, columns: Mapping[str, Any], title: str = "") -> None:
-    """A TTree of flat columns. Anything but numbers is written as text."""
+    """A TTree of columns with one value, or one row of values, per entry.
+
+    Anything but numbers is written as text.
+    """
     arrays = {name: np.asarray(column) for name, column in columns.items()}
-    types = {name: a.dtype if a.dtype.kind in "biuf" else "string" for name, a in arrays.items()}
+    types = {
+        name: np.dtype((a.dtype, a.shape[1:])) if a.dtype.kind in "biuf" else "string"
+        for name, a in arrays.items()
+    }
     tree = file.mktree(path, types, title=title)
-    for start in range(0, len(next(iter(arrays.values()))), ROWS_PER_BASKET):
-        parts = {name: array[start : start + ROWS_PER_BASKET] for name, array in arrays.items()}
+    step = 1 + min(
+        ROWS_PER_BASKET - 1, *(_BASKET_BYTES // (a[:1].nbytes or 1) for a in arrays.values())
+    )
+    for start in range(0, len(next(iter(arrays.values()))), step):
+        parts = {name: array[start : start + step] for name, array in arrays.items()}
         tree.extend(
             {
                 name: part if part.dtype.kind in "biuf" else ak.Array(list(map(str, part)))

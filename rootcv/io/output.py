@@ -15,7 +15,7 @@ from .. import __version__
 from ..core.atomic import PathLike, check_output, replacing
 from ..core.errors import RootCVError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 RECORD = "rootcv"
 # Several times faster than zlib at the same size; ROOT has read it since 6.20.
 _COMPRESSION = uproot.ZSTD(1)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..core.arrays import Array
+from ..core.names import safe_names
 from ..data.dataset import Dataset
 from ..io.objects import histogram, percent_matrix
 from ..metrics.correlation import correlation_matrix
@@ -13,6 +14,7 @@ from ..validation.result import CVResult
 from .event_tree import branch_names
 
 _CLASSES = {1: "Signal", 0: "Background"}
+_MOST_VARIABLES = 200  # more pictures than this, or a larger matrix, help no one
 _BINS = 40
 _CURVE_BINS = 100
 _CUTS = 100_000  # behind the ROC curve; counting between them is much cheaper than sorting
@@ -25,12 +27,13 @@ _OUTLIERS = 1e-4  # the share at each end of a variable that does not stretch it
 def write_gui_histograms(file: Any, cv: CVResult) -> None:
     """Add them below `dataset`, under the names that the branches of `TestTree` have."""
     names = branch_names(cv)
-    score = names["score"]
-    edges = bin_edges([cv.scores], _BINS, tail=0).edges
-    edges += 1e-6 * (edges - edges[0])  # or ROOT rounds the highest score into the overflow
-    method = _score_histograms(cv, edges) | _curves(cv, (edges[0], edges[-1]))
-    objects = {f"Method_{score}/{score}/MVA_{score}_{key}": one for key, one in method.items()}
-    objects |= _variable_histograms(cv.data, names["variables"])
+    objects = _variable_histograms(cv.data, names["variables"][:_MOST_VARIABLES])
+    if cv.data.task.kind == "binary":
+        (score,) = names["scores"]
+        edges = bin_edges([cv.scores], _BINS, tail=0).edges
+        edges += 1e-6 * (edges - edges[0])  # or ROOT rounds the highest score into the overflow
+        method = _score_histograms(cv, edges) | _curves(cv, (edges[0], edges[-1]))
+        objects |= {f"Method_{score}/{score}/MVA_{score}_{key}": one for key, one in method.items()}
     # One update writes each directory's index once, not once per histogram.
     file.update({f"dataset/{path}": one for path, one in objects.items()})
 
@@ -69,23 +72,29 @@ def _curves(cv: CVResult, span: tuple[float, float]) -> dict[str, Any]:
     }
 
 
-def _drawn(data: Dataset, label: int) -> tuple[Array, Array]:
+def _drawn(data: Dataset, label: int, width: int) -> tuple[Array, Array]:
     """The rows of a class, or a random part of a large one, with weights that keep its yield."""
-    rows = np.flatnonzero(data.y == label)
-    most = max(_VALUES_DRAWN // data.X.shape[1], _LEAST_EVENTS_DRAWN)
+    rows = np.flatnonzero(data.labels == label)
+    most = max(_VALUES_DRAWN // width, _LEAST_EVENTS_DRAWN)
     factor = max(len(rows) / most, 1)
     if factor > 1:
         rows = np.sort(np.random.default_rng(0).choice(rows, most, replace=False, shuffle=False))
-    return data.X.take(rows, axis=0), data.weight[rows] * factor
+    return data.X[rows, :width], data.weight[rows] * factor
 
 
 def _variable_histograms(data: Dataset, names: list[str]) -> dict[str, Any]:
-    classes = {name: _drawn(data, label) for label, name in _CLASSES.items()}
-    found = {}
-    for kind, (X, weight) in classes.items():
-        matrix, title = correlation_matrix(X, weight), f"Correlation Matrix ({kind.lower()})"
-        found[f"CorrelationMatrix{kind[0]}"] = percent_matrix(matrix, data.variables, title)
-    for j, (name, title) in enumerate(zip(names, data.variables, strict=True)):
+    kinds = dict(zip(data.task.names, safe_names(data.task.names.values()), strict=True))
+    suffixes = kinds
+    if data.task.kind == "binary":
+        kinds, suffixes = _CLASSES, {1: "S", 0: "B"}
+    elif data.task.kind == "regression":
+        kinds, suffixes = {0: "Regression"}, {0: ""}
+    classes = {kind: _drawn(data, label, len(names)) for label, kind in kinds.items()}
+    titles, found = data.variables[: len(names)], {}
+    for suffix, (kind, (X, weight)) in zip(suffixes.values(), classes.items(), strict=True):
+        matrix, title = correlation_matrix(X, weight), f"Correlation Matrix ({kind})"
+        found[f"CorrelationMatrix{suffix}"] = percent_matrix(matrix, titles, title)
+    for j, (name, title) in enumerate(zip(names, titles, strict=True)):
         # Missing values go to the underflow, as they sort below all others in a BDT.
         columns = [np.fmax(X[:, j], -np.inf) for X, _ in classes.values()]
         edges = bin_edges(columns, _BINS, tail=_OUTLIERS).edges

@@ -15,6 +15,7 @@ from ..model.model import Model
 from ..tuning.result import TuneResult
 from ..validation.result import CVResult
 from .event_tree import read_events
+from .migrations import upgraded_result
 from .schema import from_record
 from .stored_model import read_model
 
@@ -76,9 +77,10 @@ def _read(file: Any, path: Path | None) -> CVResult | TuneResult | Model:
         )
     if record["kind"] not in ("model", "cross-validation", "tuning"):
         raise RootCVError(f"It is a {record['kind']} file, which holds no result or model.")
-    model = read_model(file, record["model"], path)
+    model = read_model(file, record["model"], record["format"], path)
     if record["kind"] == "model":
         return model
+    record = upgraded_result(record)
     data, per_event = read_events(file, record["dataset"], record["branches"])
     if not np.array_equal(np.unique(per_event["fold"]), np.arange(model.folds.k)):
         raise RootCVError("The folds of its events are not those of its model.")

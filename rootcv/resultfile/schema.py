@@ -17,7 +17,9 @@ from ..core.arrays import Array
 from ..data.dataset import Dataset
 from ..data.folds import Folds
 from ..data.provenance import Recipe, SampleInfo, Source
+from ..data.task import Task
 from ..metrics import Metric
+from ..model.scorer import Scorer
 from ..tuning.held_out import HeldOut
 from ..tuning.result import Trial, TuneResult
 from ..tuning.space import Axis, Range, Space
@@ -30,11 +32,15 @@ KEYS: dict[type, str] = {
     Source: "path tree uuid entries",
     SampleInfo: "name label read selected kept cuts weights scale train_weight rescale undecided "
     "guarded",
-    Recipe: "variables event_id aliases missing varying",
-    Dataset: "variables samples sources friends recipe notes",
+    Recipe: "variables event_id aliases missing varying id_parts hashed_id spectators "
+    "categories target",
+    Task: "kind classes",
+    Dataset: "task variables samples sources friends recipe notes",
     Folds: "k kind seed",
     Metric: "per_fold mean std error pooled note",
-    CVResult: "name classifier folds threshold negative_weights notes metrics train_metrics",
+    CVResult: "name classifier folds threshold negative_weights notes metrics train_metrics "
+    "flat flat_in study_text",
+    Scorer: "task n_variables threshold routed contrast",
     Range: "low high log integer",
     Axis: "name parameter values element",
     Trial: "fold number params value roc_integral failure",

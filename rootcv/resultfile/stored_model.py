@@ -1,38 +1,35 @@
-"""The `model` directory of a file: flat TTrees of the classifiers and the training events."""
+"""The `model` directory of a file: flat TTrees of the scorers' arrays and the training events."""
 
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NoReturn, TypeAlias
+from typing import Any, NoReturn
 
 import numpy as np
 
-from ..bdt.estimator import BDT
-from ..bdt.forest import Forest
-from ..classifiers import adapter
 from ..classifiers.storage.checks import Unstorable, require
 from ..core.arrays import Array
 from ..core.errors import RootCVError
 from ..data.folds import Folds
 from ..data.provenance import Recipe, Source
+from ..data.task import Task
 from ..io.objects import columns_of, write_tree
 from ..model.fold_rule import FoldRule
 from ..model.model import Model
-from .migrations import link_and_norm, tagged_archive
+from ..model.scorer import Scorer
+from .migrations import upgraded_model
 from .schema import from_record, to_record
+from .scorers import Tables, pack, unpack
 
-Tables: TypeAlias = dict[str, dict[str, Array]]
-
-_FOREST = {"trees": ["n_splits"], "splits": ["leaf", "variable", "cut"], "leaves": ["value"]}
-# Networks compute in float32, and another processor rounds their sums differently.
+# Networks of other libraries compute in float32, and another processor rounds them differently.
 _TOLERANCE = 1e-5
 
 
 @dataclass(frozen=True)
 class _Absent(Sequence[Any]):
-    """Stands for classifiers that could not be stored or restored, and says why when used."""
+    """Stands for scorers that could not be stored or restored, and says why when used."""
 
     reason: str
     k: int
@@ -46,7 +43,7 @@ class _Absent(Sequence[Any]):
 
 @dataclass(frozen=True)
 class StoredModel:
-    """A model as trees and a JSON record. `failure` says why its classifiers are left out."""
+    """A model as trees and a JSON record. `failure` says why its scorers are left out."""
 
     tables: Tables
     record: dict[str, Any]
@@ -59,26 +56,27 @@ class StoredModel:
             tables["training_events"] = model.rule.events
         record = {
             "name": model.name,
+            "task": model.task,
             "folds": model.folds,
             "variables": model.variables,
+            "n_columns": model.examples.shape[1],
             "recipe": model.recipe,
             "training_files": model.training_files,
             "uses_ids": model.rule.uses_ids,
             "sources": model.sources,
         }
-        failure = None
-        if isinstance(model.classifiers, _Absent):
-            failure = model.classifiers.reason
-        elif all(map(adapter.is_own, model.classifiers)):
-            record["forests"] = _pack_forests(model.classifiers, tables)
+        scorers, failure = None, None
+        if isinstance(model.scorers, _Absent):
+            failure = model.scorers.reason
         else:
             try:
-                record["archives"] = _pack_archives(model, tables)
+                scorers, arrays = _pack_checked(model)
+                tables |= arrays
             except MemoryError:
                 raise
             except Exception as error:  # a user's own class can fail in any way
                 failure = f"The classifiers of {model.name} could not be stored: {_cause(error)}."
-        return cls(tables, to_record(record | {"failure": failure}), failure)
+        return cls(tables, to_record(record) | {"scorers": scorers, "failure": failure}, failure)
 
     def write(self, file: Any) -> dict[str, Any]:
         """Write the trees, and return the model's part of the file's record."""
@@ -88,89 +86,66 @@ class StoredModel:
         return self.record | {"tables": layout, "sha256": _digest(self.tables, self.record)}
 
 
-def read_model(file: Any, record: Mapping[str, Any], path: Path | None) -> Model:
+def read_model(file: Any, record: Mapping[str, Any], version: int, path: Path | None) -> Model:
     record = dict(record)
     layout, digest = record.pop("tables"), record.pop("sha256")
     tables: Tables = {}
     for name, columns in layout.items():
         column = columns_of(file[f"model/{name}"])
         tables[name] = {key: column[key]() for key in columns}
-    folds, variables = from_record(Folds, record["folds"]), record["variables"]
-    classifiers: Sequence[Any] = _Absent(record["failure"], folds.k)
-    if "forests" in record:  # before the checksum, since a forest can name its fault
-        classifiers = _unpack_forests(record["forests"], tables, len(variables))
     require(_digest(tables, record) == digest, "it was changed after it was written")
-    examples = tables["examples"]["value"].reshape(-1, len(variables))
-    if "archives" in record:
+    record = upgraded_model(record, tables, version)
+    folds, variables = from_record(Folds, record["folds"]), record["variables"]
+    examples = tables["examples"]["value"].reshape(-1, record["n_columns"])
+    scorers: Sequence[Scorer] = _Absent(record["failure"], folds.k)
+    if record["scorers"] is not None:
         try:
-            classifiers = _unpack_archives(record["archives"], tables, examples)
+            scorers = _unpack_checked(record["scorers"], tables, examples)
         except (Unstorable, ImportError, AttributeError, TypeError) as error:  # other libraries
             reason = f"The classifiers of {record['name']} cannot be restored: {_cause(error)}."
             advice = "The JSON record 'rootcv' in the file lists the libraries that wrote them."
-            classifiers = _Absent(f"{reason} {advice}", folds.k)
-    require(len(classifiers) == folds.k, "it does not have one classifier per fold")
+            scorers = _Absent(f"{reason} {advice}", folds.k)
+    require(len(scorers) == folds.k, "it does not have one classifier per fold")
     sources = tuple(from_record(Source, source) for source in record["sources"])
     rule = FoldRule(folds, record["uses_ids"], sources, tables.get("training_events", {}))
     rule.check()
     recipe = from_record(Recipe, record["recipe"])
     require(len(recipe.variables) == len(variables), "it does not have one formula per variable")
-    files = record["training_files"]
-    return Model(record["name"], classifiers, variables, recipe, rule, examples, files, path)
+    return Model(
+        name=record["name"],
+        scorers=scorers,
+        variables=variables,
+        recipe=recipe,
+        rule=rule,
+        examples=examples,
+        training_files=record["training_files"],
+        read_from=path,
+        task=from_record(Task, record["task"]),
+    )
 
 
-def _pack_forests(bdts: Sequence[BDT], tables: Tables) -> list[dict[str, Any]]:
-    forests = [bdt.forest_ for bdt in bdts]
-    for tree, names in _FOREST.items():
-        tables[tree] = {name: np.concatenate([getattr(f, name) for f in forests]) for name in names}
-    return [
-        {
-            "params": bdt.get_params(),
-            "norm": None if bdt.forest_.link == "tanh" else bdt.forest_.norm,
-            "sizes": {tree: len(getattr(bdt.forest_, names[0])) for tree, names in _FOREST.items()},
-        }
-        for bdt in bdts
-    ]
+def _pack_checked(model: Model) -> tuple[list[Any], Tables]:
+    """What rests on another library must give the same scores again, now and when it is read."""
+    records, tables, has_archives = pack(model.scorers)
+    if has_archives:
+        tables["example_scores"] = {"score": _raw_scores(model.scorers, model.examples)}
+        _unpack_checked(records, tables, model.examples)
+    return records, tables
 
 
-def _unpack_forests(stored: list[dict[str, Any]], tables: Tables, n_variables: int) -> list[BDT]:
-    arrays: dict[str, list[Array]] = {}
-    for tree, names in _FOREST.items():
-        ends = np.cumsum([one["sizes"][tree] for one in stored])[:-1]
-        arrays |= {name: np.split(tables[tree][name], ends) for name in names}
-    bdts = []
-    for i, one in enumerate(stored):
-        parts: Any = {name: pieces[i] for name, pieces in arrays.items()}
-        forest = Forest(n_variables=n_variables, **link_and_norm(one["norm"]), **parts)
-        bdts.append(BDT(**one["params"]).with_forest(forest))
-    return bdts
+def _unpack_checked(records: list[Any], tables: Tables, examples: Array) -> list[Scorer]:
+    scorers = unpack(records, tables)
+    if expected := tables.get("example_scores"):
+        found = _raw_scores(scorers, examples)
+        if not np.allclose(found, expected["score"], _TOLERANCE, _TOLERANCE):
+            raise Unstorable("once reloaded, they give other scores")
+    return scorers
 
 
-def _pack_archives(model: Model, tables: Tables) -> list[int]:
-    """Adds the archives to `tables` if they give the same scores again; returns their sizes."""
-    from ..classifiers.storage.archive import to_bytes  # skops takes a second to import
-
-    archives = [to_bytes(classifier) for classifier in model.classifiers]
-    scores = [adapter.score(classifier, model.examples) for classifier in model.classifiers]
-    packed = {
-        "archives": {"byte": np.frombuffer(b"".join(archives), np.uint8)},
-        "example_scores": {"score": np.concatenate(scores)},
-    }
-    sizes = list(map(len, archives))
-    del archives
-    _unpack_archives(sizes, packed, model.examples)
-    tables |= packed
-    return sizes
-
-
-def _unpack_archives(sizes: list[int], tables: Tables, examples: Array) -> list[Any]:
-    from ..classifiers.storage.archive import from_bytes
-
-    archives = np.split(tables["archives"]["byte"], np.cumsum(sizes)[:-1])
-    classifiers = [from_bytes(tagged_archive(archive.tobytes())) for archive in archives]
-    scores = np.concatenate([adapter.score(classifier, examples) for classifier in classifiers])
-    if not np.allclose(scores, tables["example_scores"]["score"], _TOLERANCE, _TOLERANCE):
-        raise Unstorable("once reloaded, they give other scores")
-    return classifiers
+def _raw_scores(scorers: Sequence[Scorer], examples: Array) -> Array:
+    """Without the maps, which would magnify a difference in rounding."""
+    bare = [replace(s, parts=tuple(replace(part, maps=()) for part in s.parts)) for s in scorers]
+    return np.concatenate([scorer(examples).ravel() for scorer in bare])
 
 
 def _digest(tables: Tables, record: Mapping[str, Any]) -> str:

@@ -13,6 +13,8 @@ from ..core.arrays import Array
 from ..core.atomic import PathLike
 from ..core.errors import RootCVError, RootCVWarning
 from ..core.names import safe_names
+from ..data.dataset import Dataset
+from ..data.folds import fold_rows
 from ..io.objects import graph, write_tree
 from ..io.output import new_file
 from ..metrics import roc_curve
@@ -40,7 +42,10 @@ def write_result(cv: CVResult, tuned: TuneResult | None, path: PathLike, overwri
     with new_file(path, kind, overwrite=overwrite, inputs=inputs, record=record) as file:
         record |= {"model": stored.write(file), "libraries": _versions()}
         file["summary"] = str(tuned or cv)
+        if cv.study_text:
+            file["study"] = cv.study_text
         write_events(file, cv, names)
+        _write_names(file, cv.data)
         _write_metrics(file, cv, tuned)
         _write_roc_curves(file, cv)
         write_gui_histograms(file, cv)
@@ -66,6 +71,14 @@ def write_model_file(model: Model, path: PathLike, overwrite: bool) -> Path:
 def _versions() -> dict[str, str]:
     loaded = {name: sys.modules[name].__version__ for name in _OPTIONAL if name in sys.modules}
     return {name: version(name) for name in _LIBRARIES} | loaded
+
+
+def _write_names(file: Any, data: Dataset) -> None:
+    if data.task.kind == "multiclass":
+        write_tree(file, "classes", {"name": data.classes}, "One row per classID")
+    if cuts := data.recipe.categories:
+        columns = {"name": list(cuts), "cut": list(cuts.values())}
+        write_tree(file, "categories", columns, "One row per category")
 
 
 def _write_metrics(file: Any, cv: CVResult, tuned: TuneResult | None) -> None:
@@ -110,13 +123,23 @@ def _parameter_columns(
 
 
 def _write_roc_curves(file: Any, cv: CVResult) -> None:
+    """Of two classes, for each fold, each category and all events; else of each class."""
     data = cv.data
-    for i in [*range(cv.folds.k), None]:
-        rows = slice(None) if i is None else np.flatnonzero(cv.fold == i)
-        background, signal, _ = roc_curve(data.y[rows], cv.scores[rows], data.weight[rows])
-        kept = slice(None)
-        if len(signal) > _GRAPH_POINTS:
-            kept = np.linspace(0, len(signal) - 1, _GRAPH_POINTS).round().astype(int)  # type: ignore[assignment]
-        name = "pooled" if i is None else f"fold{i}"
-        labels = f"{cv.name}, {name}", "Signal efficiency", "Background rejection"
-        file[f"roc/{name}"] = graph(signal[kept], 1 - background[kept], *labels)
+    if data.task.kind == "binary":
+        parts: dict[str, Any] = {f"fold{i}": rows for i, rows in enumerate(fold_rows(cv.fold))}
+        parts["pooled"] = slice(None)
+        for index, name in enumerate(safe_names(f"category_{one}" for one in data.categories)):
+            parts[name] = data.category == index
+        for name, rows in parts.items():
+            if len(y := data.y[rows]):  # the result of one category has no events of the others
+                _write_curve(file, cv, name, y, cv.scores[rows], data.weight[rows])
+    elif data.task.kind == "multiclass":
+        for label, name in enumerate(safe_names(f"class_{one}" for one in data.classes)):
+            _write_curve(file, cv, name, data.y == label, cv.scores[:, label], data.weight)
+
+
+def _write_curve(file: Any, cv: CVResult, name: str, *events: Array) -> None:
+    background, signal, _ = roc_curve(*events)
+    kept = np.linspace(0, len(signal) - 1, min(len(signal), _GRAPH_POINTS)).round().astype(int)
+    labels = f"{cv.name}, {name}", "Signal efficiency", "Background rejection"
+    file[f"roc/{name}"] = graph(signal[kept], 1 - background[kept], *labels)

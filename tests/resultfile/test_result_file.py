@@ -212,7 +212,7 @@ def test_files_that_are_not_results_are_refused(tuned, tmp_path):
     for record, cause in [
         ("not JSON", "rootcv did not write it"),
         ('{"kind": "model", "format": 1}', "damaged"),
-        ('{"kind": "model", "format": 2, "rootcv": "9.1"}', "format 2, from rootcv 9.1.*Upgrade"),
+        ('{"kind": "model", "format": 3, "rootcv": "9.1"}', "format 3, from rootcv 9.1.*Upgrade"),
     ]:
         with uproot.recreate(path) as file:
             file["rootcv"] = record
@@ -224,7 +224,7 @@ def test_a_damaged_model_file_is_refused_or_scores_as_before(tuned, tmp_path):
     path = tuned.model.write(tmp_path / "model.root")
     intact = path.read_bytes()
     with uproot.open(path) as file:
-        branches = [file[name] for name in ("model/splits/cut", "model/leaves/value")]
+        branches = [file[name] for name in ("model/int32/value", "model/float32/value")]
         vital = [
             int(b.member("fBasketSeek")[0]) + b.basket_compressed_bytes(0) - 9 for b in branches
         ]
@@ -295,7 +295,11 @@ def test_files_of_earlier_releases_still_open(name):
             model.predict(data)
         return
     for X, key in [(data.X, "training"), (data.X + 1, "new")]:
-        assert_allclose(model.predict(X[::8], data.event_id[::8]), EXPECTED[name][key], atol=1e-6)
+        assert_allclose(
+            model.predict(X[::8], data.event_id[::8], assume_new=True),
+            EXPECTED[name][key],
+            atol=1e-6,
+        )
     if model is not found:
         cv = getattr(found, "cv", found)
         assert_allclose(model.predict(cv.data), cv.scores, atol=1e-12)

@@ -12,9 +12,10 @@ from rootcv.resultfile import schema
 from rootcv.tuning.space import Axis
 
 ELSEWHERE = {
-    "Dataset": "X y weight event_id spectators train_weight sample file entry task",
+    "Dataset": "X y weight event_id spectators train_weight sample file entry run category",
     "CVResult": "data fold scores train_scores model",
     "TuneResult": "cv",
+    "Scorer": "parts",
 }
 
 
@@ -57,7 +58,7 @@ def test_a_renamed_field_keeps_its_key(monkeypatch):
     assert schema.to_record(renamed("a.root", "t")) == {"path": "a.root", "tree": "t"}
 
 
-def test_no_module_path_of_ours_is_in_a_file(tmp_path):
+def test_no_module_path_of_ours_is_in_an_archive():
     from sklearn.ensemble import VotingClassifier
     from studies import gaussians
 

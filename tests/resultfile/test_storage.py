@@ -26,6 +26,7 @@ from xgboost import XGBClassifier
 
 import rootcv
 from rootcv import BDT, RootCVError, RootCVWarning
+from rootcv.classifiers import adapter
 from rootcv.classifiers.fisher import Fisher
 from rootcv.classifiers.storage import archive
 from rootcv.classifiers.storage.boosters import booster_from, booster_text
@@ -90,11 +91,13 @@ def test_a_classifier_comes_back_without_pickle(name, tmp_path, monkeypatch):
     cv = rootcv.cross_validate(CLASSIFIERS[name], DATA, 2)
     path = cv.model.write(tmp_path / "model.root")
     with monkeypatch.context() as patch:
-        cv.model.predict(FRESH)  # numba keeps its compiled code in pickles
+        cv.model.predict(FRESH, assume_new=True)  # numba keeps its compiled code in pickles
         for function in ("load", "loads"):
             patch.setattr(f"pickle.{function}", None)
         model = rootcv.read(path)
-    assert_array_equal(model.predict(FRESH), cv.model.predict(FRESH))
+    assert_array_equal(
+        model.predict(FRESH, assume_new=True), cv.model.predict(FRESH, assume_new=True)
+    )
     assert_allclose(model.predict(DATA.X[::-1]), cv.scores[::-1], atol=1e-6)
     assert repr(model.classifiers[1]) == repr(cv.model.classifiers[1])
 
@@ -118,7 +121,7 @@ def test_an_unstorable_classifier_costs_no_result(classifier, cause, tmp_path):
     assert back.metrics == cv.metrics
     assert_array_equal(back.scores, cv.scores)
     for use in (
-        lambda: back.model.predict(FRESH),
+        lambda: back.model.predict(FRESH, assume_new=True),
         lambda: back.model.evaluate(DATA),
         lambda: back.model.apply("data.root", tmp_path / "scores.root"),
         lambda: back.model.write(tmp_path / "model.root"),
@@ -141,7 +144,7 @@ def test_a_classifier_that_reloads_with_other_scores_is_not_trusted(tmp_path, mo
     monkeypatch.setattr(archive, "from_bytes", drifting)
     back = rootcv.read(path)
     with pytest.raises(RootCVError, match=r"cannot be restored.*other scores"):
-        back.model.predict(FRESH)
+        back.model.predict(FRESH, assume_new=True)
     with pytest.warns(RootCVWarning, match="other scores"):
         cv.write(path)
 
@@ -153,7 +156,7 @@ def test_a_result_opens_without_the_library_of_its_classifier(tmp_path, monkeypa
     back = rootcv.read(path)
     assert back.metrics == cv.metrics
     with pytest.raises(RootCVError, match=r"cannot be restored.*xgboost"):
-        back.model.predict(FRESH)
+        back.model.predict(FRESH, assume_new=True)
     with pytest.raises(RootCVError, match="is an input"):
         back.write(path)
 
@@ -164,31 +167,33 @@ def test_a_type_outside_the_list_is_never_built(tmp_path):
         archive.from_bytes(archive.to_bytes(step))
 
 
-def rewritten(model, path, change):
-    """A file whose tables were changed, with a checksum that fits them."""
+def rewritten(model, path, array, value):
+    """A file with one other number in an array, and a checksum that fits it."""
     stored = stored_model.StoredModel.of(model)
-    change(stored.tables)
+    if place := stored.record["scorers"][0]["parts"][0]["estimator"]["forest_"].get(array):
+        stored.tables[place["table"]]["value"][place["start"] + 1] = value
+    else:
+        stored.tables["training_events"][array][1] = value
     with uproot.recreate(path) as file:
-        file["rootcv"] = json.dumps({"format": 1, "kind": "model", "model": stored.write(file)})
+        file["rootcv"] = json.dumps({"format": 2, "kind": "model", "model": stored.write(file)})
     return path
 
 
 @pytest.mark.parametrize(
-    ("table", "column", "value", "cause"),
+    ("array", "value", "cause"),
     [
-        ("splits", "leaf", 99, "child index is out of range"),
-        ("splits", "leaf", -1, "child index is out of range"),
-        ("splits", "variable", 3, "variable index is out of range"),
-        ("trees", "n_splits", 1000, "lengths of its arrays"),
-        ("leaves", "value", np.inf, "not a number"),
-        ("training_events", "fold", 2, "fold of a training event"),
+        ("leaf", 99, "child index is out of range"),
+        ("leaf", -1, "child index is out of range"),
+        ("variable", 3, "variable index is out of range"),
+        ("n_splits", 1000, "lengths of its arrays"),
+        ("value", np.inf, "not a number"),
+        ("fold", 2, "fold of a training event"),
     ],
 )
-def test_a_tampered_forest_is_refused(table, column, value, cause, tmp_path):
+def test_a_tampered_forest_is_refused(array, value, cause, tmp_path):
     model = rootcv.cross_validate(BDT(3), DATA, 2).model
-    path = rewritten(model, tmp_path / "m.root", lambda tables: tables[table][column].put(1, value))
     with pytest.raises(RootCVError, match=f"Cannot read.*{cause}"):
-        rootcv.read(path)
+        rootcv.read(rewritten(model, tmp_path / "m.root", array, value))
 
 
 def test_tampered_formulas_are_refused(tmp_path):
@@ -202,9 +207,9 @@ def test_a_change_that_leaves_a_valid_model_is_noticed(tmp_path):
     model = rootcv.cross_validate(BDT(3), DATA, 2).model
     path = model.write(tmp_path / "m.root")
     with uproot.open(path) as file:
-        record, values = json.loads(file["rootcv"]), file["model/leaves/value"].array(library="np")
+        record, values = json.loads(file["rootcv"]), file["model/float32/value"].array(library="np")
     with uproot.update(path) as file:
-        file.mktree("model/leaves", {"value": -values})
+        file.mktree("model/float32", {"value": -values})
     with pytest.raises(RootCVError, match="changed after it was written"):
         rootcv.read(path)
     record["model"]["recipe"]["variables"].reverse()
@@ -268,7 +273,7 @@ def test_tampered_support_vectors_and_neighbours_are_refused(tmp_path, monkeypat
     model.classifiers[0]._n_support[1] = 10**8
     damaged = replace(model, examples=model.examples[:1])
     with monkeypatch.context() as patch:
-        patch.setattr(stored_model.adapter, "score", lambda *_: np.zeros(1))
+        patch.setattr(adapter, "score", lambda *_: np.zeros(1))
         patch.setattr(archive, "secure", id)
         path = damaged.write(tmp_path / "model.root")
     with pytest.raises(RootCVError, match=r"Cannot read.*support vectors do not fit"):

@@ -57,7 +57,7 @@ def main():
         path = study.write(STORED / f"format{FORMAT_VERSION}_{name}.root")
         model = getattr(study, "model", study)
         expected[path.name] = {"type": type(study).__name__} | {
-            key: model.predict(X[::8], data.event_id[::8]).round(8).tolist()
+            key: model.predict(X[::8], data.event_id[::8], assume_new=True).round(8).tolist()
             for key, X in {"training": data.X, "new": data.X + 1}.items()
         }
     lines = [f"  {json.dumps(name)}: {json.dumps(entry)}" for name, entry in expected.items()]

@@ -17,14 +17,17 @@ from skops.io.exceptions import UntrustedTypesFoundException
 from ..adapter import library_of
 from .boosters import booster_text
 from .checks import Unstorable
-from .compiled import SEARCH_TREES, secure
+from .compiled import SEARCH_TREES, complete, secure
 from .tags import TAG, TAGS, is_tagged, tagged, untagged
 
 # Besides these, skops admits containers, arrays, ufuncs and scikit-learn's public estimators.
 # It knows a type by the module that defines it, so the private paths cannot be avoided.
 ALLOWED = (
     "lightgbm.sklearn.LGBMClassifier",
+    "lightgbm.sklearn.LGBMRegressor",
     "xgboost.sklearn.XGBClassifier",
+    "xgboost.sklearn.XGBRegressor",
+    "xgboost.sklearn.XGBRFRegressor",
     "xgboost.sklearn.XGBRFClassifier",
     "collections.OrderedDict",
     "collections.defaultdict",
@@ -34,6 +37,10 @@ ALLOWED = (
     "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
     "sklearn.feature_selection._mutual_info.mutual_info_classif",
     "sklearn.feature_selection._univariate_selection.f_classif",
+    "sklearn.feature_selection._univariate_selection.f_regression",
+    "sklearn.metrics._classification.accuracy_score",
+    "sklearn.metrics._classification.balanced_accuracy_score",
+    "sklearn.metrics._scorer._CurveScorer",
     "sklearn.metrics._ranking.roc_auc_score",
     "sklearn.metrics._scorer._PassthroughScorer",
     "sklearn.metrics._scorer._Scorer",
@@ -77,7 +84,10 @@ def from_bytes(archive: bytes) -> Any:
         secure(part)
         if not hasattr(part, "__dict__"):  # arrays and compiled objects need no copy
             restored[id(part)] = untagged(part)
-    return copy.deepcopy(classifier, restored)
+    classifier = copy.deepcopy(classifier, restored)
+    for part in list(_parts(classifier)):
+        complete(part)
+    return classifier
 
 
 def _parts(whole: Any) -> Iterator[Any]:

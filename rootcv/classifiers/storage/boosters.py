@@ -49,10 +49,14 @@ def _checked_xgboost(text: str) -> str:
     document = json.loads(text)
     shape, booster = (document["learner"][k] for k in ("learner_model_param", "gradient_booster"))
     n_variables = int(shape["num_feature"])
-    require(int(shape["num_class"]) == 0, "it has more than one output")
-    require(int(shape.get("num_target", 1)) == 1, "it has more than one output")
+    outputs = int(shape["num_class"]) or 1
+    softmax = document["learner"]["objective"].get("softmax_multiclass_param", {"num_class": 1})
+    require(0 < outputs == int(softmax["num_class"]), "its numbers of classes disagree")
+    if int(shape.get("num_target", 1)) != 1:
+        raise Unstorable("XGBoost with several targets is not supported")
     if booster["name"] == "gblinear":
-        require(len(booster["model"]["weights"]) == n_variables + 1, "it has lost weights")
+        n_weights = len(booster["model"]["weights"])
+        require(n_weights == (n_variables + 1) * outputs, "it has lost weights")
         return json.dumps(document)
     model = (booster["gbtree"] if booster["name"] == "dart" else booster)["model"]
     trees = model["trees"]
@@ -60,9 +64,9 @@ def _checked_xgboost(text: str) -> str:
     per_round = int(model["gbtree_model_param"]["num_parallel_tree"])
     require(
         [tree["id"] for tree in trees] == list(range(len(trees)))
-        and model["tree_info"] == [0] * len(trees)
+        and model["tree_info"] == [i // per_round % outputs for i in range(len(trees))]
         and n_trees == len(trees) == len(booster.get("weight_drop", trees))
-        and model["iteration_indptr"] == list(range(0, n_trees + 1, per_round)),
+        and model["iteration_indptr"] == list(range(0, n_trees + 1, per_round * outputs)),
         "its list of trees is inconsistent",
     )
     for tree in trees:
@@ -73,12 +77,13 @@ def _checked_xgboost(text: str) -> str:
 def _check_xgboost_tree(tree: dict[str, Any], n_variables: int) -> None:
     if any(tree["split_type"]) or any(tree[key] for key in tree if key.startswith("categories")):
         raise Unstorable("XGBoost's categorical splits are not supported")
+    if tree["tree_param"]["size_leaf_vector"] not in ("0", "1"):
+        raise Unstorable("XGBoost's leaves with several outputs are not supported")
     left, right = np.array(tree["left_children"]), np.array(tree["right_children"])
     is_split, sizes = left != -1, tree["tree_param"]
     check_tree(left, right, tree["split_indices"], is_split, n_variables)
     lengths = {len(tree[key]) for key in _XGBOOST_PER_NODE} | {int(sizes["num_nodes"])}
     require(lengths == {len(left)}, "a tree has lost nodes")
-    require(sizes["size_leaf_vector"] in ("0", "1"), "it has more than one output")
     # XGBoost finds the right child by adding one, and follows the parents while loading.
     parents = np.array(tree["parents"])
     require(
@@ -100,11 +105,11 @@ def _checked_lightgbm(text: str) -> str:
         dict(line.partition("=")[::2] for line in block.splitlines() if line)
         for block in re.split(r"^Tree=\d+$", body, flags=re.MULTILINE)
     )
-    require(
-        header["num_class"] == header["num_tree_per_iteration"] == "1"
-        and not header.get("objective", "").startswith("multiclass"),
-        "it has more than one output",
-    )
+    of_objective = re.findall(r"num_class:(\S*)", header.get("objective", ""))
+    outputs = {header["num_class"], header["num_tree_per_iteration"], *of_objective}
+    n_outputs = int(header["num_class"])
+    require(len(outputs) == 1 and n_outputs > 0, "its numbers of classes disagree")
+    require(len(trees) % n_outputs == 0, "its list of trees is inconsistent")
     lines = ["tree", *(f"{k}={header[k]}".rstrip("=") for k in _LIGHTGBM_HEADER if k in header)]
     for number, tree in enumerate(trees):
         fields = _checked_lightgbm_tree(tree, int(header["max_feature_idx"]) + 1)

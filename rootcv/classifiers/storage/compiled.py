@@ -3,6 +3,7 @@
 That code reads private attributes, so these are what must be checked. A test tampers with each.
 """
 
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,32 +12,46 @@ from sklearn import ensemble, neighbors, svm, tree
 from ..adapter import library_of
 from .checks import Unstorable, check_tree, require
 
+_GRADIENT = (ensemble.GradientBoostingClassifier, ensemble.GradientBoostingRegressor)
+_HISTOGRAM = (ensemble.HistGradientBoostingClassifier, ensemble.HistGradientBoostingRegressor)
 _ONE_WIDTH = (
     ensemble.RandomForestClassifier,
+    ensemble.RandomForestRegressor,
     ensemble.ExtraTreesClassifier,
+    ensemble.ExtraTreesRegressor,
     ensemble.RandomTreesEmbedding,
-    ensemble.GradientBoostingClassifier,
+    *_GRADIENT,
 )
 SEARCH_TREES = (neighbors.KDTree, neighbors.BallTree)
 
 
 def secure(part: Any) -> None:
-    """Raise if scoring with `part` could crash, and rebuild what was not stored."""
+    """Raise if copying `part` or scoring with it could crash."""
     if isinstance(part, tree.BaseDecisionTree) and hasattr(part, "tree_"):
         _check_decision_tree(part.tree_, part.n_features_in_)
     elif isinstance(part, _ONE_WIDTH) and hasattr(part, "estimators_"):
-        _check_ensemble(part)
-    elif isinstance(part, ensemble.HistGradientBoostingClassifier) and hasattr(part, "_predictors"):
+        # The members are called without their own check of the input's width.
+        for member in np.ravel(part.estimators_):
+            _check_decision_tree(member.tree_, part.n_features_in_)
+    elif isinstance(part, _HISTOGRAM) and hasattr(part, "_predictors"):
         _check_histogram_trees(part)
-    elif isinstance(part, svm.SVC | svm.NuSVC) and hasattr(part, "support_vectors_"):
+    elif isinstance(part, svm.SVC | svm.NuSVC | svm.SVR | svm.NuSVR) and hasattr(part, "support_"):
         _check_support_vectors(part)
-    elif isinstance(part, svm.SVR | svm.NuSVR | svm.OneClassSVM) and hasattr(part, "support_"):
-        raise Unstorable(f"it holds a {type(part).__name__}, which rootcv does not load")
-    elif isinstance(part, neighbors.KNeighborsClassifier) and hasattr(part, "_fit_X"):
-        require(np.isin(part._y, (0, 1)).all(), "a class index is out of range")
+    elif isinstance(part, svm.OneClassSVM) and hasattr(part, "support_"):
+        raise Unstorable("it holds a OneClassSVM, which rootcv does not load")
+
+
+def complete(part: Any) -> None:
+    """Once all parts are secure: rebuild what was not stored, and check what needs a trial run."""
+    if isinstance(part, neighbors.KNeighborsClassifier) and hasattr(part, "_fit_X"):
+        require(np.isin(part._y, range(len(part.classes_))).all(), "a class index is out of range")
         part.fit(part._fit_X, part.classes_[part._y])  # its search tree is quick to grow again
-    elif library_of(part) == "lightgbm" and getattr(part, "_Booster", None):
-        require(part.n_classes_ == 2, "it has more than one output")
+    elif isinstance(part, neighbors.KNeighborsRegressor) and hasattr(part, "_fit_X"):
+        part.fit(part._fit_X, part._y)
+    elif isinstance(part, _GRADIENT) and hasattr(part, "estimators_"):
+        sums = part._raw_predict_init(np.zeros((1, part.n_features_in_), np.float32))
+        require(np.shape(part.estimators_)[1:] == sums.shape[1:], "its numbers of classes disagree")
+    elif library_of(part) == "lightgbm" and hasattr(part, "set_params") and part._Booster:
         part.set_params(n_jobs=1)  # as in training; OpenMP aborts if it cannot start its threads
 
 
@@ -47,17 +62,8 @@ def _check_decision_tree(nodes: Any, n_variables: int) -> None:
     check_tree(left, nodes.children_right, nodes.feature, left != -1, n_variables)
 
 
-def _check_ensemble(forest: Any) -> None:
-    # The members are called without their own check of the input's width.
-    for member in np.ravel(forest.estimators_):
-        _check_decision_tree(member.tree_, forest.n_features_in_)
-    if isinstance(forest, ensemble.GradientBoostingClassifier):
-        require(np.shape(forest.estimators_)[1:] == (1,), "it has more than one output")
-
-
 def _check_histogram_trees(booster: Any) -> None:
-    require(booster.n_trees_per_iteration_ == 1, "it has more than one output")
-    for (predictor,) in booster._predictors:
+    for predictor in chain.from_iterable(booster._predictors):
         nodes = predictor.nodes
         if nodes["is_categorical"].any() or booster._preprocessor is not None:
             raise Unstorable("categorical splits are not supported")
@@ -68,14 +74,17 @@ def _check_histogram_trees(booster: Any) -> None:
 def _check_support_vectors(machine: Any) -> None:
     if machine.kernel == "precomputed" or machine._sparse:
         raise Unstorable("an SVC on sparse input or a precomputed kernel is not supported")
-    n = len(machine.support_)
+    n, counts = len(machine.support_), machine._n_support
+    regression = isinstance(machine, svm.SVR | svm.NuSVR)
+    n_classes = 2 if regression else len(counts)
+    n_pairs = n_classes * (n_classes - 1) // 2
     require(
-        machine.support_vectors_.shape == (n, machine.n_features_in_)
-        and machine._dual_coef_.shape == (1, n)
-        and machine._intercept_.shape == (1,)
-        and machine._n_support.shape == (2,)
-        and machine._n_support.min() >= 0
-        and sum(machine._n_support.tolist()) == n
-        and machine._probA.shape == machine._probB.shape in ((0,), (1,)),
+        "_impl" not in vars(machine)
+        and machine.support_vectors_.shape == (n, machine.n_features_in_)
+        and machine._dual_coef_.shape == (n_classes - 1, n)
+        and machine._intercept_.shape == (n_pairs,)
+        and counts.shape == (n_classes,)
+        and (regression or (counts.min() >= 0 and sum(counts.tolist()) == n))
+        and machine._probA.shape == machine._probB.shape in ((0,), (n_pairs,)),
         "its support vectors do not fit their coefficients",
     )

@@ -4,24 +4,31 @@ Tags and keys are the format and never change. When an attribute is renamed, its
 `key=attribute`. Parameters are stored under their public names.
 """
 
-from dataclasses import is_dataclass
 from typing import Any
 
-from ...bdt.estimator import BDT
+import numpy as np
+
+from ...bdt.estimator import BDT, BDTRegressor
 from ...bdt.forest import Forest
 from ..fisher import Fisher
 from ..svm import SVM
+from ..transformed import Transformed, VarTransform
 from .boosters import booster_from
 
 TAG = "rootcv"
 _FITTED = "n_features_in_ feature_names_in_ classes_"
 _KINDS: dict[str, tuple[type, str]] = {
-    "forest": (Forest, "n_variables link norm n_splits leaf variable cut value"),
-    "bdt": (BDT, f"{_FITTED} forest_"),
+    "forest": (Forest, "n_variables link norm outputs offset n_splits leaf variable cut value"),
+    "bdt": (BDT, f"{_FITTED} forest_ size_"),
+    "bdt_regressor": (BDTRegressor, f"{_FITTED} forest_ size_"),
     "svm": (SVM, f"{_FITTED} scaling_ stretch_ notes_ basis_ dual_coef_ intercept_"),
     "fisher": (Fisher, f"{_FITTED} scaling_ direction_ offset_"),
+    "var_transform": (VarTransform, f"{_FITTED} scaling_ matrix_ tables_"),
+    "transformed": (Transformed, "steps"),
 }
 TAGS = {kind: tag for tag, (kind, _) in _KINDS.items()}
+# These are built from their keys alone.
+_WITHOUT_PARAMETERS = ("forest", "network", "transformed")
 
 
 def fields_by_key(entries: str) -> dict[str, str]:
@@ -30,10 +37,22 @@ def fields_by_key(entries: str) -> dict[str, str]:
 
 
 def tagged(value: Any) -> Any:
-    """One of ours as a dict with its tag. Anything else is left as it is."""
-    if (tag := TAGS.get(type(value))) is None:
+    """`value` as numbers, text, arrays, lists and tagged dicts."""
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, str | int | float | np.ndarray | None):
         return value
-    stored = {} if is_dataclass(value) else value.get_params(deep=False)
+    if type(value) is list:
+        return list(map(tagged, value))
+    if type(value) is dict and all(isinstance(key, str) for key in value):
+        return {TAG: "dict", "content": [[key, tagged(one)] for key, one in value.items()]}
+    if type(value) is tuple:
+        return {TAG: "tuple", "content": list(map(tagged, value))}
+    if (tag := TAGS.get(type(value))) is None:
+        from .archive import to_bytes  # skops takes a second to import
+
+        return {TAG: "skops", "content": np.frombuffer(to_bytes(value), np.uint8)}
+    stored = {} if tag in _WITHOUT_PARAMETERS else value.get_params(deep=False)
     fields = fields_by_key(_KINDS[tag][1])
     stored |= {key: getattr(value, name) for key, name in fields.items() if hasattr(value, name)}
     return {TAG: tag} | {key: tagged(one) for key, one in stored.items()}
@@ -45,14 +64,23 @@ def is_tagged(value: Any) -> bool:
 
 def untagged(value: Any) -> Any:
     """The inverse of `tagged`, which also builds a booster from its library's text."""
+    if isinstance(value, list):
+        return list(map(untagged, value))
     if not is_tagged(value):
         return value
-    if value[TAG] in ("xgboost", "lightgbm"):
-        return booster_from(value[TAG], value["content"])
-    kind, entries = _KINDS[value[TAG]]
+    tag, content = value[TAG], value.get("content")
+    if tag in ("tuple", "dict"):
+        return (tuple if tag == "tuple" else dict)(untagged(content))
+    if tag in ("xgboost", "lightgbm"):
+        return booster_from(tag, content)
+    if tag == "skops":
+        from .archive import from_bytes
+
+        return from_bytes(content.tobytes())
+    kind, entries = _KINDS[tag]
     stored = {key: untagged(one) for key, one in value.items() if key != TAG}
     state = {name: stored.pop(key) for key, name in fields_by_key(entries).items() if key in stored}
-    if is_dataclass(kind):
+    if tag in _WITHOUT_PARAMETERS:
         return kind(**state)
     estimator = kind(**stored)
     vars(estimator).update(state)
