@@ -11,6 +11,7 @@ from ..core.errors import RootCVError, suggest
 from .categories import NO_CATEGORY, categories_in_memory
 from .columns import as_matrix, column_names, real_numbers
 from .events import combine_ids, exact_ids, id_columns
+from .precision import Precision
 from .provenance import Recipe, SampleInfo
 from .task import BINARY, REGRESSION, Task
 
@@ -35,6 +36,7 @@ def array_fields(
     categories: Mapping[str, Any] | None,
 ) -> dict[str, Any]:
     X, names = as_matrix(table, variables)
+    _require_precision(table, X, names)
     n = len(X)
     y = _labels(truth, task, n) if task.classes else _finite("The target", truth, n)
     label = getattr(truth, "name", None)
@@ -85,6 +87,15 @@ def array_fields(
         "task": task,
         "notes": tuple(notes),
     }
+
+
+def _require_precision(table: Any, X: Array, names: list[str]) -> None:
+    keys = column_names(table)
+    given = [np.asarray(table[keys[name]]) for name in names] if keys else np.asarray(table).T
+    exact = [own if own.dtype.kind in "iuf" else X[:, j] for j, own in enumerate(given)]
+    precision = Precision(names, tuple(names))
+    precision.look_at(exact, X)
+    precision.require_enough()
 
 
 def _ids(given: Any, table: Any, recipe: Recipe, n: int) -> tuple[dict[str, Array], Recipe]:

@@ -12,12 +12,12 @@ from ..core.errors import RootCVError
 from ..data.categories import NO_CATEGORY
 from ..data.dataset import DTYPES
 from ..data.events import combine_ids
+from ..data.precision import Precision
 from ..data.provenance import Recipe, SampleInfo
 from ..formula.columns import ALL, Rows
 from ..io.columns import Chunk, stream
 from .buffer import Buffer
 from .inputs import Inputs, used_twice
-from .precision import Precision
 from .process import Process
 from .subset import rescaling
 

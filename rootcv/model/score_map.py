@@ -42,13 +42,18 @@ class ScoreMap:
         return mapped
 
 
+def place_on(axis: Array, point: Array) -> tuple[Array, Array]:
+    """The node below each point, and how far the point is towards the next, from 0 to 1."""
+    point = np.fmin(np.fmax(point, axis[0]), axis[-1])
+    low = axis[1:-1].searchsorted(point, "right")
+    return low, (point - axis[low]) / (axis[low + 1] - axis[low])
+
+
 def corners(axes: tuple[Array, ...], points: list[Array]) -> list[tuple[Array, Array]]:
     """For each corner of the box around each point: its flat index, and its share of the point."""
     sides = []
     for axis, point in zip(axes, points, strict=True):
-        point = np.fmin(np.fmax(point, axis[0]), axis[-1])
-        low = axis[1:-1].searchsorted(point, "right")
-        upper = (point - axis[low]) / (axis[low + 1] - axis[low])
+        low, upper = place_on(axis, point)
         sides.append([(low, 1 - upper), (low + 1, upper)])
     shape = tuple(map(len, axes))
     return [

@@ -1,5 +1,6 @@
 """Fitting score maps on the out-of-fold scores within one fold's training events."""
 
+import math
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -7,14 +8,16 @@ from scipy.special import ndtr, ndtri
 
 from ..core.arrays import Array
 from ..core.errors import RootCVError
-from ..model.score_map import ScoreMap, corners
+from ..model.score_map import ScoreMap, corners, place_on
 
 if TYPE_CHECKING:
     from .study import Study
 
 _KNOTS = 129
 _CLOSEST = 1e-8  # or a map would blow up the rounding in which an export differs
-_EVENTS_PER_NODE = 300
+_EVENTS_PER_NODE = 400
+_REFLATTENINGS = 2
+_LEVELS = np.r_[0, ndtr(np.linspace(-4, 4, 41)), 1]
 _MOST_NODES = {1: 64, 2: 16}  # along each of so many columns
 # This much of a straight line is mixed into a map, so that it merges no two scores.
 _SLOPE = 1e-6
@@ -53,8 +56,19 @@ def flat_map(study: "Study", rows: Array, scores: Array) -> ScoreMap:
     grids = tuple(
         _nodes(name, one, weight, count) for name, one in zip(study.flat_in, points, strict=True)
     )
-    shape = tuple(map(len, grids))
-    values = _cumulative(scores, weight, knots, corners(grids, points), int(np.prod(shape)))
+    shape, shares = tuple(map(len, grids)), corners(grids, points)
+    values = _cumulative(scores, weight, knots, shares, math.prod(shape))
+    # A node's events lie mostly on its inner side, which biases it. Flattening again mends that.
+    low, upper = place_on(knots, scores)
+    for _ in range(_REFLATTENINGS):
+        once = sum(
+            s * (values[node, low] * (1 - upper) + values[node, low + 1] * upper)
+            for node, s in shares
+        )
+        again = _cumulative(np.asarray(once), weight, _LEVELS, shares, len(values))
+        values = np.array(
+            [np.interp(old, _LEVELS, new) for old, new in zip(values, again, strict=True)]
+        )
     columns = tuple(study.columns.index(name) for name in study.flat_in)
     return ScoreMap(knots, _rising(values).reshape(*shape, -1), grids, columns)
 

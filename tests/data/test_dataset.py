@@ -57,6 +57,7 @@ def test_event_ids_are_exact(ids):
         ({"X": X[:, 0]}, "shape"),
         ({"X": X * 1j}, "real numbers"),
         ({"weight": [1, 1, np.nan, 1]}, "row 2"),
+        ({"X": np.float64(X) + 1.7e9}, "Subtract an offset"),
         ({"variables": ["a"]}, "2 columns"),
         ({"variables": ["a", "a"]}, "2 times"),
         ({"variables": {"a", "b"}}, "order"),
