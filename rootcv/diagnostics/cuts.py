@@ -124,7 +124,7 @@ class CutScan(Expectation):
 
 
 def cut_scan(
-    result: CVResult, fom: Any, scale: float, min_background: float, **options: Any
+    result: CVResult, fom: Any, *, scale: float, min_background: float, **options: Any
 ) -> CutScan:
     result.data.task.require("binary", "cut_scan")
     merit, data = resolve_cut(fom, **options), result.data

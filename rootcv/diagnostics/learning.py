@@ -13,11 +13,14 @@ from ..core.text import Table
 from ..core.workers import run_jobs
 from ..data.dataset import Dataset
 from ..data.folds import Folds, fold_rows
-from ..data.weights import describe_policy, training_weights
-from ..metrics import Metric, inputs, measure, summarise
+from ..data.weights import describe_policy
+from ..metrics import Metric, inputs
 from ..metrics.p_values import LEVEL, p_clause
-from ..metrics.paired import Difference, definition_of, direction, measured_alike, metric_label
-from ..validation.loop import Study, score_name
+from ..metrics.paired import Difference, direction, measured_alike, metric_label
+from ..metrics.tasks import MAIN_METRIC, definition_of, measure_task, summarise_task
+from ..validation.loop import score_name
+from ..validation.study import Study
+from ..validation.training import train_fold
 from .diagnostic import Diagnostic
 
 _FEWEST = 25  # training events of a class at the smallest default size
@@ -126,7 +129,7 @@ def learning_curve(
     folds: int | Folds = 5,
     *,
     fractions: Sequence[float] | None = None,
-    metric: str = "roc_integral",
+    metric: str | None = None,
     seed: int = 0,
     name: str | None = None,
     negative_weights: str = "auto",
@@ -142,7 +145,8 @@ def learning_curve(
     fractions
         The parts, by default 1/16, 1/8 … 1. Each holds the smaller ones.
     metric
-        A key of a result's `metrics`.
+        A key of a result's `metrics`: by default the ROC integral, or the log loss of several
+        classes, or the RMSE of a regression.
     seed
         Draws the parts.
 
@@ -161,7 +165,10 @@ def learning_curve(
     """
     study = Study.of(classifier, data, folds, negative_weights)
     name, k = score_name(name, classifier), study.folds.k
-    definition_of(metric)
+    task = data.task
+    metric = MAIN_METRIC[task.kind] if metric is None else metric
+    definition_of(metric, task=task)
+    direction(metric)
     shares = _fractions(fractions, data, k)
     place = _places(data, whole_number("seed", seed, 0))
     with adapter.one_thread(classifier):
@@ -180,14 +187,15 @@ def learning_curve(
         )
     by_size = [fits[start : start + k] for start in range(0, len(fits), k)]
     threshold, held_out = fits[0].threshold, np.concatenate(fold_rows(study.fold))
-    scores = np.empty((len(shares), len(data)))
+    scores = np.empty((len(shares), len(data), *fits[0].scores.shape[1:]))
     test = []
     for of_size, row in zip(by_size, scores, strict=True):
         row[held_out] = np.concatenate([fit.scores for fit in of_size])
         events = data.y, row, data.weight, study.fold, data.groups
-        test.append(summarise([fit.test for fit in of_size], *events, threshold)[metric])
+        per_fold = [fit.test for fit in of_size]
+        test.append(summarise_task(task, per_fold, *events, threshold)[metric])
 
-    how = definition_of(metric, threshold)
+    how = definition_of(metric, threshold, task)
     last, before = measured_alike(data, study.fold, [(test[i], how, scores[i]) for i in (-1, -2)])
     return LearningCurve(
         name=name,
@@ -204,7 +212,7 @@ def learning_curve(
 def _fractions(fractions: Sequence[float] | None, data: Dataset, k: int) -> Array:
     if fractions is None:
         shares = 0.5 ** np.arange(4, -1, -1)
-        rarer = np.bincount(data.y).min() * (k - 1) / k
+        rarer = np.unique(_strata(data), return_counts=True)[1].min() * (k - 1) / k
         return shares[(shares * rarer >= _FEWEST) | (shares >= 0.5)]
     shares = np.unique(inputs.column("fractions", np.atleast_1d(fractions))).astype(np.float64)
     if len(shares) < 2 or shares[0] <= 0 or shares[-1] > 1:
@@ -214,11 +222,17 @@ def _fractions(fractions: Sequence[float] | None, data: Dataset, k: int) -> Arra
     return shares
 
 
+def _strata(data: Dataset) -> Array:
+    """A number for each row's class and category."""
+    labels = data.labels.astype(np.int64)
+    return labels if data.category is None else labels * len(data.categories) + data.category
+
+
 def _places(data: Dataset, seed: int) -> Array:
     """A random number in (0, 1) for each row: shared within an event, evenly spread in a sample."""
-    groups = np.arange(len(data)) if data.groups is None else data.groups
-    stratum = np.empty(int(groups.max()) + 1, np.int32)
-    stratum[groups] = 2 * data.sample.astype(np.int32) + data.y
+    groups = np.arange(len(data)) if data.units is None else data.units
+    stratum = np.zeros(int(groups.max()) + 1, np.int64)
+    stratum[groups] = data.sample + len(data.samples) * _strata(data)
     # With the stream that dealt the folds, a small part would lie within one fold.
     (rng,) = np.random.default_rng(seed).spawn(1)
     place = np.empty(len(stratum))
@@ -231,18 +245,13 @@ def _places(data: Dataset, seed: int) -> Array:
 def _fit(job: int, study: Study, classifier: Any, shares: Array, place: Array) -> _Fit:
     step, i = divmod(job, study.folds.k)
     data, held_out = study.data, study.fold == i
-    training = ~held_out & (place < shares[step])
-    where = f"fold {i} at fraction {shares[step]:g}"
-    weight = training_weights(data, training, study.policy, where)
-    scored = np.flatnonzero(held_out | training)
-    with adapter.one_thread(classifier):
-        fitted, scores = adapter.fit_and_score(classifier, data.X, data.y, weight, where, scored)
-    threshold, is_test = adapter.threshold(fitted), held_out[scored]
+    training = study.training(i) & (place < shares[step])
     try:
+        scorer, scores = train_fold(study, i, classifier, training=training)
         test, train = (
-            measure(data.y[scored[part]], scores[part], data.weight[scored[part]], threshold)
-            for part in (is_test, ~is_test)
+            measure_task(data.task, data.y[rows], scores[rows], data.weight[rows], scorer.threshold)
+            for rows in (held_out, training)
         )
     except RootCVError as error:
-        raise RootCVError(f"In {where}: {error} Use larger fractions.") from None
-    return _Fit(int(training.sum()), threshold, scores[is_test], test, train)
+        raise RootCVError(f"In fold {i} at fraction {shares[step]:g}: {error}") from error
+    return _Fit(int(training.sum()), scorer.threshold, scores[held_out], test, train)

@@ -8,13 +8,15 @@ import numpy as np
 from scipy.special import chdtrc, rel_entr
 
 from ..core.arrays import Array
-from ..core.errors import RootCVError, suggest
+from ..core.errors import RootCVError
 from ..core.text import Table
+from ..data.coverage import uncovered
 from ..data.dataset import Dataset
 from ..metrics import Ranking, inputs
 from ..metrics.counting import Histogram, Rows, bin_of
 from ..metrics.edges import bin_edges
 from ..metrics.p_values import LEVEL, p_clause, p_text
+from ..metrics.sanity import negative_range
 from ..validation.result import CVResult
 from .diagnostic import Diagnostic, round_cut
 
@@ -58,6 +60,9 @@ class Sculpting(Diagnostic):
         Its density before any cut, in the bins `edges`.
     points
         A `WorkingPoint` for each cut, loosest first.
+    negative
+        A range in which the weights sum significantly below zero, as sWeights do in the mass
+        that made them. If there is one, nothing is tested.
     name, notes
         The name of the score, and remarks to print below the verdict.
     spectator, edges
@@ -76,6 +81,7 @@ class Sculpting(Diagnostic):
     edges: Array
     inclusive: Histogram
     points: tuple[WorkingPoint, ...]
+    negative: tuple[float, float] | None
 
     @property
     def _tested(self) -> list[WorkingPoint]:
@@ -105,6 +111,13 @@ class Sculpting(Diagnostic):
     @property
     def verdict(self) -> str:
         """The answer, in words."""
+        if self.negative:
+            low, high = self.negative
+            return (
+                f"No verdict: bins of {self.spectator} hold no valid sum of weights, since from "
+                f"{low:.4g} to {high:.4g} the background's sum is negative. sWeights do this in "
+                "the variable that was fitted. Check it on simulation or on the sidebands."
+            )
         if not self._tested:
             return f"Too few background events to tell whether {self.spectator} is sculpted."
         if not self.flagged:
@@ -138,6 +151,7 @@ class Sculpting(Diagnostic):
 def sculpting(
     result: CVResult, spectator: str, efficiencies: Sequence[float], bins: int | Sequence[float]
 ) -> Sculpting:
+    result.data.task.require("binary", "sculpting")
     data, targets = result.data, _targets(efficiencies)
     column = _column(data, spectator)
     is_background = (data.y == 0) & (data.weight != 0)
@@ -152,6 +166,7 @@ def sculpting(
     edges = bin_edges([values], bins, weights=[rows.weight]).edges
     shown = bin_of(values, edges)
     ranking = Ranking(data.y, result.scores, data.weight)
+    negative = negative_range(values, rows)
 
     def working_point(target: float) -> WorkingPoint:
         index = int(np.abs(ranking.background[1:] - target).argmin())
@@ -163,20 +178,24 @@ def sculpting(
             float(ranking.background[index + 1]),
             float(ranking.signal[index + 1]),
             passing,
-            *_flatness(rows, passed, _equal_shares(values, below, n_bins)),
+            *_flatness(rows, passed, _equal_shares(values, below, 0 if negative else n_bins)),
             rows.efficiency(passed, shown, len(edges) - 1),
             rows[passed].density(values[passed], edges),
         )
 
     missing = np.count_nonzero(is_background) - len(chosen)
-    note = f"{missing} background events have no finite {spectator} and are left out."
+    notes = [f"{missing} background events have no finite {spectator} and are left out."]
+    notes = notes if missing else []
+    if spectator in result.flat_in:
+        notes += uncovered(data, spectator, int(result.flat == "signal"))
     return Sculpting(
         name=result.name,
         spectator=spectator,
         edges=edges,
         inclusive=rows.density(values, edges),
         points=tuple(map(working_point, targets)),
-        notes=(note,) if missing else (),
+        negative=negative and (negative.low, negative.high),
+        notes=tuple(notes),
     )
 
 
@@ -188,16 +207,7 @@ def _targets(efficiencies: Sequence[float]) -> list[float]:
 
 
 def _column(data: Dataset, name: str) -> Array:
-    known = [*data.spectators, *data.variables]
-    if not isinstance(name, str):
-        raise RootCVError(f"Give the name of a spectator or variable, not {type(name).__name__}.")
-    if name not in known:
-        raise RootCVError(
-            f"There is no spectator or variable {name!r}. {suggest(name, known)} "
-            "Add spectators with load(..., spectators=[...])."
-        )
-    spectator = data.spectators.get(name)
-    column = data.X[:, data.variables.index(name)] if spectator is None else spectator
+    column = data.column(name)
     if column.dtype.kind not in "biuf":
         raise RootCVError(f"Spectator {name!r} must hold numbers, not {column.dtype}.")
     return column.astype(np.float64)

@@ -81,7 +81,7 @@ def test_choosing_the_cut_on_noise_gains_nothing():
 
 
 def test_a_cut_held_by_the_floor_is_flagged(cv):
-    assert not cv.cut_scan("S/sqrt(S+B)", scale=100).flagged
+    assert not cv.cut_scan("S/sqrt(S+B)", signal_yield=1000).flagged
     for floor in 100, 10_000:
         found = cv.cut_scan(min_background=floor)
         assert found.flagged and "more simulated background" in found.verdict
@@ -93,11 +93,60 @@ def test_tiny_folds_and_two_scores_give_finite_answers(n, folds):
     data = gaussians(n, shift=1.5, ids=False)
     stump, deeper = (cross_validate(BDT(trees, max_depth=1), data, folds) for trees in (1, 5))
     found = stump.overtraining(), stump.importance(), stump.sculpting("a"), stump.cut_scan()
+    found += stump.binning(), stump.by_sample(), stump.confusion()
     for one in (*found, compare({"stump": stump, "deeper": deeper})):
         assert "nan" not in str(one) and one.title in str(one)
 
 
+def test_an_uncertain_background_moves_the_cut(cv):
+    def formula(s, b):
+        return s / np.sqrt(s + b + (0.3 * b) ** 2)
+
+    found = cv.cut_scan("SOverSqrtSPlusB", background_uncertainty=0.3, scale=100)
+    cut, peak = brute_force(cv, cv.fold >= 0, formula, 100, 10)
+    assert found.peak_significance == pytest.approx(peak)
+    np.testing.assert_array_equal(cv.scores >= found.best_cut, cv.scores >= cut)
+    assert found.best_cut > cv.cut_scan("SOverSqrtSPlusB", scale=100).best_cut
+    own = cv.cut_scan(formula, scale=100)
+    assert (own.best_cut, own.significance) == pytest.approx((found.best_cut, found.significance))
+    uncut = cv.cut_scan(background_uncertainty=0.1, signal_yield=50, background_yield=100).figure[0]
+    assert uncut == pytest.approx(3.17, abs=0.005)
+
+
+def test_yields_are_those_of_whole_classes_and_a_window_selects_from_them(cv):
+    mass = np.where(np.arange(700) % 9, cv.data.X[:, 2], np.nan)
+    cv = replace(cv, data=replace(cv.data, spectators={"mass": mass}))
+    found = cv.cut_scan(signal_yield=8, background_yield=900, window="abs(mass) < 1 && b > -1")
+    inside = (np.abs(mass) < 1) & (cv.data.X[:, 1] > -1)
+    data = rescaled(cv.data, *np.divide([8, 900], yields(cv, True))).subset(inside)
+    judge = replace(cv, data=data, scores=cv.scores[inside], fold=cv.fold[inside]).cut_scan()
+    assert found.significance == pytest.approx(judge.significance)
+    np.testing.assert_allclose(found.figure, judge.figure)
+    assert found.notes == judge.notes
+
+
+def test_it_always_says_what_the_weights_were_taken_for(cv):
+    counts = replace(cv, data=replace(cv.data, weight=np.ones(700)))
+    for result, options, said in [
+        (cv, {}, "background events (the sum of weights). The background is known exactly."),
+        (cv, {"scale": 2, "signal_yield": 3}, "6 signal (as given times 2)"),
+        (cv, {"background_uncertainty": 0.1}, "known to 10%"),
+        (cv, {"window": "a > 0"}, "with a > 0 count"),
+        (counts, {"signal_yield": 3}, "(a count of unweighted events). Unless your data hold"),
+    ]:
+        assert said in " ".join(str(result.cut_scan(**options)).split())
+
+
 def test_bad_requests_are_refused(cv):
+    for options, message in [
+        ({"window": "aa > 0"}, "Did you mean 'a'"),
+        ({"window": "a > 100"}, "holds no background"),
+        ({"fom": lambda y, score, weight: 0}, r"must take \(S, B\)"),
+        ({"fom": lambda S, B: np.log(-B)}, "not finite at any cut"),
+        ({"fom": lambda S, B: S.sum()}, "one number"),
+    ]:
+        with pytest.raises(RootCVError, match=message):
+            cv.cut_scan(**options)
     for options in {"fom": "ROCIntegral"}, {"fom": "Asimof"}, {"scale": 0}, {"min_background": -1}:
         with pytest.raises(RootCVError):
             cv.cut_scan(**options)

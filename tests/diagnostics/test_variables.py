@@ -119,6 +119,15 @@ def test_missing_values_and_thin_working_points_are_stated(cv):
     assert found.verdict.startswith("Too few") and not found.flagged
 
 
+def test_a_flat_score_says_what_mass_its_map_did_not_cover():
+    data = gaussians(3000)
+    mass = np.random.default_rng(0).uniform(np.where(data.y, 5.2, 5.4), 5.8)
+    data = replace(data, spectators={"mass": mass})
+    cv = cross_validate(LogisticRegression(), data, 3, flat_in="mass")
+    assert "mass below 5.4" in cv.sculpting("mass").notes[0] and not cv.sculpting("c").notes
+    assert cv.importance().variables == ["a", "b", "c"]
+
+
 def test_bad_requests_are_refused(cv):
     cv = with_spectators(cv, mass=cv.scores, one=np.ones(8000), text=np.full(8000, "x"))
     for name, options, message in [
