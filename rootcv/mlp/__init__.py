@@ -1,0 +1,1 @@
+"""The neural network: its kernels, its training and its scikit-learn estimators."""
