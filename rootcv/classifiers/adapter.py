@@ -39,6 +39,7 @@ __all__ = [
     "is_own",
     "is_staged",
     "library_of",
+    "predicts_target",
     "prepared",
     "takes_signed_weights",
     "takes_weights",
@@ -137,7 +138,7 @@ def fit_and_score(
     scored: Array | None = None,
     groups: Array | None = None,
     *,
-    check: bool = True,
+    allow_constant: bool = False,
 ) -> tuple[Any, Array]:
     """Train a copy on the events of non-zero weight, and score the rows `scored` (default all).
 
@@ -152,16 +153,15 @@ def fit_and_score(
         with _blaming(fitted, where):
             foreign.fit(fitted, X, y, given, np.flatnonzero(weight), groups)
             scores = score(fitted, X if scored is None else X.take(scored, axis=0))
-    if check:
-        check_scores(fitted, scores, where)
+    check_scores(fitted, scores, where, allow_constant)
     return fitted, scores
 
 
-def check_scores(estimator: Any, scores: Array, where: str) -> None:
+def check_scores(estimator: Any, scores: Array, where: str, allow_constant: bool = False) -> None:
     name = type(final_step(estimator)[1]).__name__
     if bad := np.count_nonzero(~np.isfinite(scores)):
         raise UselessScores(f"{name} gave {bad} non-finite scores in {where}.")
-    if (scores == scores[0]).all():
+    if not allow_constant and (scores == scores[0]).all():
         raise UselessScores(
             f"{name} gave the constant score {scores.flat[0]:.3g} in {where}: it learned nothing. "
             "Check its parameters, and that the variables vary."
@@ -204,7 +204,7 @@ def describe(estimator: Any) -> str:
 
 def notes(fitted: Sequence[Any], y: Array) -> list[str]:
     """What the user should know about how the estimators of all folds were trained, each once."""
-    found = [note for one in fitted for note in remarks(one, y)]
+    found = [note for one in fitted for note in _remarks(one, y)]
     steps = [final_step(one)[1] for one in fitted]
     if ensembles := [step for step in steps if hasattr(step, "named_members")]:
         weights: dict[str, list[float]] = {}
@@ -221,7 +221,7 @@ def notes(fitted: Sequence[Any], y: Array) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def remarks(fitted: Any, y: Array) -> list[str]:
+def _remarks(fitted: Any, y: Array) -> list[str]:
     last = final_step(fitted)[1]
     name, found = type(last).__name__, list(getattr(last, "notes_", []))
     if foreign.stops_early(last):
