@@ -11,10 +11,15 @@ from sklearn import ensemble, preprocessing
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
-from sklearn.feature_selection import SelectKBest
+from sklearn.feature_selection import RFECV, SelectKBest
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, SGDClassifier
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import (
+    FixedThresholdClassifier,
+    GridSearchCV,
+    TunedThresholdClassifierCV,
+)
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
@@ -282,3 +287,22 @@ def test_tampered_support_vectors_and_neighbours_are_refused(tmp_path, monkeypat
     neighbours._y[0] = 10**8
     with pytest.raises(RootCVError, match="class index"):
         archive.from_bytes(archive.to_bytes(neighbours))
+
+
+@pytest.mark.parametrize(
+    "wrapper",
+    [
+        RFECV(LogisticRegression(), cv=2, scoring="roc_auc"),
+        OneVsRestClassifier(BDT(3)),
+        TunedThresholdClassifierCV(BDT(3), cv=2),
+        FixedThresholdClassifier(BDT(3)),
+        XGBClassifier(n_estimators=30, early_stopping_rounds=1),
+        LGBMClassifier(n_estimators=30, early_stopping_rounds=1, learning_rate=0.9),
+    ],
+    ids=lambda wrapper: type(wrapper).__name__,
+)
+def test_wrappers_and_early_stopping_are_stored_when_trained_with_weights(wrapper, tmp_path):
+    data = gaussians(300)
+    cv = rootcv.cross_validate(wrapper, data, 2)
+    model = rootcv.read(cv.model.write(tmp_path / "model.root"))
+    assert_allclose(model.predict(data), cv.scores, atol=1e-6)

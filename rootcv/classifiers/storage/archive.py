@@ -12,6 +12,7 @@ from zipfile import ZIP_STORED
 import numpy as np
 import skops.io
 from sklearn.exceptions import InconsistentVersionWarning
+from sklearn.utils.metadata_routing import MetadataRequest
 from skops.io.exceptions import UntrustedTypesFoundException
 
 from ..adapter import library_of
@@ -63,7 +64,7 @@ def to_bytes(classifier: Any) -> bytes:
                 TAG: library_of(part),
                 "content": booster_text(library_of(part), part),
             }
-        elif isinstance(part, SEARCH_TREES):
+        elif isinstance(part, (*SEARCH_TREES, MetadataRequest)):  # a request is for fitting only
             stand_ins[id(part)] = None
     # deepcopy takes what its memo holds in place of a copy. The ROOT file does the compressing.
     return skops.io.dumps(copy.deepcopy(classifier, stand_ins), compression=ZIP_STORED)
