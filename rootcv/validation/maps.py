@@ -61,14 +61,12 @@ def flat_map(study: "Study", rows: Array, scores: Array) -> ScoreMap:
     # A node's events lie mostly on its inner side, which biases it. Flattening again mends that.
     low, upper = place_on(knots, scores)
     for _ in range(_REFLATTENINGS):
-        once = sum(
-            s * (values[node, low] * (1 - upper) + values[node, low + 1] * upper)
-            for node, s in shares
-        )
-        again = _cumulative(np.asarray(once), weight, _LEVELS, shares, len(values))
-        values = np.array(
-            [np.interp(old, _LEVELS, new) for old, new in zip(values, again, strict=True)]
-        )
+        once = np.zeros(len(scores))
+        for node, share in shares:
+            once += share * (values[node, low] * (1 - upper) + values[node, low + 1] * upper)
+        again = _cumulative(once, weight, _LEVELS, shares, len(values))
+        for old, new in zip(values, again, strict=True):
+            old[:] = np.interp(old, _LEVELS, new)
     columns = tuple(study.columns.index(name) for name in study.flat_in)
     return ScoreMap(knots, _rising(values).reshape(*shape, -1), grids, columns)
 
@@ -108,7 +106,7 @@ def _cumulative(
     """Nodes × knots: the share of each node's weight below the knot; half of what lies on it."""
     sums = np.zeros(nodes * len(knots))
     for side in ("left", "right"):
-        place = knots.searchsorted(scores, side)
+        place = knots[:-1].searchsorted(scores, side)
         for node, share in shares:
             sums += np.bincount(node * len(knots) + place, weight * share, len(sums))
     below = sums.reshape(nodes, -1).cumsum(axis=1)

@@ -17,7 +17,6 @@ from .study import Study
 
 # More inner folds bring their models closer to the fold's own, whose score the map must fit.
 _INNER_FOLDS = 5
-_REFERENCE = BDT(80, max_depth=6, learning_rate=0.1, min_leaf_fraction=0.005, subsample=0.6)
 _BLOCK = 1 << 16
 
 
@@ -94,7 +93,7 @@ def _on_common_scale(
 ) -> tuple[Part, InnerScores]:
     reference = found.reference
     if reference is None:
-        reference = _inner(study, i, _REFERENCE, weight, rows)[rows.searchsorted(found.rows)]
+        reference = _inner(study, i, BDT(), weight, rows)[rows.searchsorted(found.rows)]
     low = 0.0 if adapter.threshold(fitted) else -1.0
     scale = scale_map(found.scores, reference, weight[found.rows], low)
     return Part(fitted, (scale,)), InnerScores(found.rows, scale(found.scores, study.data.X))
