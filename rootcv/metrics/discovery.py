@@ -14,6 +14,8 @@ MIN_BACKGROUND = 10.0
 
 def asimov(signal: Array, background: Array, uncertainty: float = 0.0) -> Array:
     """√(2((S + B) ln(1 + S/B) − S)), or Cowan's profiled form with a relative uncertainty of B."""
+    if not uncertainty:
+        return np.sqrt(np.square(signal) / background * _deviance(signal / background))
     # His two logarithms cancel for a small signal or uncertainty. Here they are the deviances of
     # the count and of a control region, once the fit has taken some signal for background.
     absorbed = uncertainty**2 * background / (1 + uncertainty**2 * background)

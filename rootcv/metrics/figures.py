@@ -152,7 +152,7 @@ class BestCut(FigureOfMerit):
         return Scan(events, self.counting.scaled(scale), floor)
 
     def _value(self, events: Scored, ranking: Ranking) -> float:
-        scan = Scan(events, self.counting)
+        scan = Scan(events, self.counting, ranking=ranking)
         return scan.best(scan.yields())[1]
 
     def influence(self, events: Scored) -> Array:

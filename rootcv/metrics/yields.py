@@ -37,10 +37,16 @@ class Scan:
     """The events in the window by falling score, to be summed above every distinct score.
 
     A cut must leave `floor` effective background events. Rows are numbered in the order of `order`,
-    and `place` is each one's position in `cuts`.
+    and `place` is each one's position in `cuts`. A `ranking` of the events saves a sort.
     """
 
-    def __init__(self, events: Scored, counting: Counting, floor: float = MIN_BACKGROUND) -> None:
+    def __init__(
+        self,
+        events: Scored,
+        counting: Counting,
+        floor: float = MIN_BACKGROUND,
+        ranking: Ranking | None = None,
+    ) -> None:
         self.events, self.counting, self.floor = events, counting, floor
         self._given = counting.background_yield, counting.signal_yield
         weight = events.weight if events.inside is None else events.weight * events.inside
@@ -50,7 +56,8 @@ class Scan:
                 f"The window {counting.window!r} holds no "
                 f"{'signal' if inside[0] > 0 else 'background'}: no events, or no positive weight."
             )
-        ranking = Ranking(events.y, events.score, weight)
+        if ranking is None or events.inside is not None:
+            ranking = Ranking(events.y, events.score, weight)
         # By label, as below: background, then signal.
         self.expected = np.array(
             [given or events.scale * one for given, one in zip(self._given, whole, strict=True)]
