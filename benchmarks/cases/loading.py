@@ -154,5 +154,21 @@ def growing_files(bench: Bench) -> Iterator[Row]:
     yield Row("Load ten times the files", ours, peers, [costs_at_most(12)])
 
 
+@case
+def growing_directories(bench: Bench) -> Iterator[Row]:
+    """Time from 30 to 300 directories of one file, each with a piece of the tree."""
+    rng, contenders = np.random.default_rng(0), []
+    for n in (300, 30):
+        path = bench.scratch / f"directories{n}.root"
+        with uproot.recreate(path) as file:
+            for i in range(n):
+                tree = file.mktree(f"DF_{i}/tracks", dict.fromkeys(FLAT[:3], "f4"))
+                tree.extend({name: rng.normal(size=1000) for name in FLAT[:3]})
+        samples = (rootcv.Sample(path, "DF_*/tracks", cut=cut) for cut in ("x0 > 0", "x0 <= 0"))
+        contenders.append(loader(f"{n} directories", *samples, FLAT[1:3]))
+    ours, *peers = race(contenders, bench.repeat)
+    yield Row("Load ten times the directories", ours, peers, [costs_at_most(12)])
+
+
 def _select(paths: list[Path], cut: str) -> None:
     rootcv.load(*paths, FLAT, cut=cut)

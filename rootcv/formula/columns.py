@@ -82,7 +82,10 @@ class Columns:
 
     def exact(self, formula: str, rows: Rows = ALL) -> Array:
         """An event id, never rounded: in a numpy type, or as Python integers."""
-        self._branches(formula)
+        try:
+            self._branches(formula)
+        except RootCVError as error:
+            raise RootCVError(f"{error} It is the event id; event_id=False uses none.") from None
         try:
             value = self._evaluate(formula, rows, ExactEvaluator)
         except RootCVError as error:

@@ -7,7 +7,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import awkward as ak
@@ -64,8 +64,9 @@ class Branch:
             # A split TClonesArray would read as its length, and pass for one number.
             if self._is_split_clones or isinstance(kind, uproot.AsGrouped):
                 return None
-            if isinstance(kind, uproot.AsDtype) and not isinstance(kind, uproot.AsStridedObjects):
-                return ak.from_numpy(np.zeros(0, kind.to_dtype))
+            item = kind.content if isinstance(kind, uproot.AsJagged) else kind
+            if isinstance(item, uproot.AsDtype) and not isinstance(item, uproot.AsStridedObjects):
+                return _no_numbers(item.to_dtype, jagged=item is not kind)
             return ak.Array(kind.awkward_form(self.stored.file).length_zero_array())
         except Exception:  # uproot has many ways to say that it does not know a class
             return None
@@ -189,6 +190,12 @@ class Catalogue:
                 if leaf.empty is not None and member in leaf.empty.fields
             ]
         return found
+
+
+@cache  # a thousand files have the same few types
+def _no_numbers(dtype: Any, jagged: bool) -> Any:
+    numbers = ak.from_numpy(np.zeros(0, dtype), regulararray=True)
+    return ak.unflatten(numbers, np.zeros(0, int)) if jagged else numbers
 
 
 def _walk(parent: Any, prefix: str) -> Iterator[tuple[str, Any]]:

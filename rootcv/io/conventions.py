@@ -17,6 +17,7 @@ RUN_NUMBERS = {
 # LHCb's trees count the events of each job, and the candidates of each event.
 EVENT_COUNTERS = {"eventinsequence"}
 CANDIDATE_COUNTERS = {"ncandidate", "candidate"}
+CANDIDATE_TOTALS = {"totcandidates", "ncandidates"}
 
 
 def plain(branch: str) -> str:

@@ -1,12 +1,15 @@
-"""What a stored TTree says about other trees: its saved friends, and its index as a friend.
+"""How a tree and its friends are tied: saved friends, an index, and branches that must agree.
 
-uproot skips both. They are rare, so the tree's record is searched for their class names first.
+uproot skips the first two. They are rare, so the tree's record is searched for their class names first.
 """
 
 from typing import Any
 
+import numpy as np
 import uproot
 
+from ..core.errors import RootCVError
+from .branches import Branch, Leaf
 from .files import open_file
 
 _BYTE_COUNT = 0x3FFFFFFF
@@ -31,6 +34,21 @@ def index_keys(stored: Any) -> list[str]:
     cursor.skip(int.from_bytes(cursor.bytes(stored.chunk, 4, {}).tobytes()) & _BYTE_COUNT)
     keys = [cursor.string(stored.chunk, {}).strip() for _ in range(2)]
     return [key for key in keys if key not in ("", "0")]
+
+
+def require_same_events(span: range, pair: tuple[Leaf, Leaf], arrays: dict[Branch, Any]) -> None:
+    ours, theirs = (np.asarray(leaf.of(arrays[leaf.branch])) for leaf in pair)
+    # A copy in a narrower type has lost digits, but is no sign of another order.
+    narrower = min(ours.dtype, theirs.dtype, key=lambda kind: (kind.itemsize, kind.kind))
+    with np.errstate(invalid="ignore"):
+        differ = np.flatnonzero(ours.astype(narrower) != theirs.astype(narrower))
+    if len(differ):
+        tree, friend, row = pair[0].branch, pair[1].branch, differ[0]
+        raise RootCVError(
+            f"The friend {friend.source} is not in step with {tree.source}: at entry {span[row]}, "
+            f"{friend.name!r} is {theirs[row]} in the friend and {ours[row]} in the tree. "
+            "Friends are matched by entry number, not through an index."
+        )
 
 
 def _after(stored: Any, class_name: bytes) -> int | None:

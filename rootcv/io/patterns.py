@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 
-from ..core.errors import RootCVError
+from ..core.errors import RootCVError, suggest
 from .tree import Tree
 
 
@@ -32,13 +32,15 @@ def expand_patterns(
 
 
 def _matches(tree: Tree, text: str) -> list[str]:
-    """None for a formula: `px*py` is a product if there are such branches, and else a pattern."""
-    if not re.search("[*?]", text) or re.search(r"[^][\w.*?-]", text.strip()) or tree.has(text):
+    """None for a formula. `mu*_PT` is a product only if `mu` or `_PT` is a name in the tree."""
+    pattern = text.strip()
+    if not re.search("[*?]", text) or re.search(r"[^][\w.*?-]", pattern) or tree.has(text):
         return []
-    try:
-        tree.formula(text)
-    except RootCVError as error:
-        if matches := [name for name in tree.columns if fnmatchcase(name, text.strip())]:
-            return matches
-        raise RootCVError(f"No branch matches {text!r}, and as a formula: {error}") from None
-    return []
+    no_formula = re.search(r"\?|^\*|\*$", pattern)
+    factors = re.findall(r"[^\W\d][\w.]*", pattern)
+    if not no_formula and any(tree.has(name) or name in tree.aliases for name in factors):
+        return []
+    matches = [name for name in tree.columns if fnmatchcase(name, pattern)]
+    if no_formula and not matches:
+        raise RootCVError(f"No branch matches {text!r} in {tree}. {suggest(pattern, tree.columns)}")
+    return matches

@@ -8,7 +8,6 @@ from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 import uproot
 from joblib import cpu_count
 
@@ -20,8 +19,7 @@ from ..formula.terms import Formula
 from .branches import Branch, Catalogue, Leaf
 from .conventions import EVENT_NUMBERS, IN_COLLECTIONS, plain
 from .files import find_tree, open_file
-from .files import tree_names as tree_names
-from .links import index_keys, saved_friends
+from .links import index_keys, require_same_events, saved_friends
 from .paths import Location, reading, without_secrets
 
 CHUNK_ENTRIES = 200_000
@@ -192,7 +190,7 @@ class Tree:
                     # Asked for at once, so that no thread waits for the last branch or the caller.
                     coming[k] = threads.submit(next, streams[k], None)
                 for pair in twins:
-                    _require_same_events(span, pair, arrays)
+                    require_same_events(span, pair, arrays)
                 yield span, {name: leaf.of(arrays[leaf.branch]) for name, leaf in leaves.items()}
 
     def _find(self, name: str) -> list[Leaf]:
@@ -237,21 +235,6 @@ def _spans(entries: int, branches: list[Branch]) -> list[range]:
         spans.append(range(start, stop))
         start = stop
     return spans
-
-
-def _require_same_events(span: range, pair: tuple[Leaf, Leaf], arrays: dict[Branch, Any]) -> None:
-    ours, theirs = (np.asarray(leaf.of(arrays[leaf.branch])) for leaf in pair)
-    # A copy in a narrower type has lost digits, but is no sign of another order.
-    narrower = min(ours.dtype, theirs.dtype, key=lambda kind: (kind.itemsize, kind.kind))
-    with np.errstate(invalid="ignore"):
-        differ = np.flatnonzero(ours.astype(narrower) != theirs.astype(narrower))
-    if len(differ):
-        tree, friend, row = pair[0].branch, pair[1].branch, differ[0]
-        raise RootCVError(
-            f"The friend {friend.source} is not in step with {tree.source}: at entry {span[row]}, "
-            f"{friend.name!r} is {theirs[row]} in the friend and {ours[row]} in the tree. "
-            "Friends are matched by entry number, not through an index."
-        )
 
 
 @contextmanager

@@ -94,6 +94,8 @@ class Collector:
         fields: dict[str, Any] = {name: buffer.finish() for name, buffer in self._columns.items()}
         ids, hashed = [buffer.finish() for buffer in self._ids.values()], False
         if self._recipe.id_parts:
+            if ids[-1].dtype.kind != "f":  # simulation often has one run, which tells nothing
+                ids = [*(part for part in ids[:-1] if (part != part[0]).any()), ids[-1]]
             fields["event_id"], fields["run"], hashed = combine_ids(ids)
         elif ids:
             (fields["event_id"],) = ids

@@ -9,7 +9,13 @@ from ..core.errors import RootCVError
 from ..data.dataset import Dataset
 from ..data.provenance import Source
 from ..io.columns import stream
-from ..io.conventions import CANDIDATE_COUNTERS, EVENT_COUNTERS, EVENT_NUMBERS, RUN_NUMBERS
+from ..io.conventions import (
+    CANDIDATE_COUNTERS,
+    CANDIDATE_TOTALS,
+    EVENT_COUNTERS,
+    EVENT_NUMBERS,
+    RUN_NUMBERS,
+)
 from ..io.tree import Tree
 
 _CHOOSE = "Choose with event_id=..., or event_id=False for none."
@@ -29,7 +35,8 @@ class IdBranches:
         events = self._events[tree.source] = tree.conventional(EVENT_NUMBERS)
         counters = self._counters[tree.source] = tree.conventional(EVENT_COUNTERS)
         self._runs.append(tree.conventional(RUN_NUMBERS))
-        if not events and not counters:
+        # Without the total beside it, nCandidate may be the length of an array.
+        if not events and not counters and tree.conventional(CANDIDATE_TOTALS):
             _refuse_candidates(tree)
 
     def choose(self) -> tuple[str, ...]:

@@ -57,7 +57,8 @@ def test_lhcb_candidates_share_a_fold(write):
     with pytest.raises(RootCVError, match=r"'nCandidate' shows .*several candidates"):
         load(*paths, "x")
     assert load(*paths, "x", event_id=False).event_id is None
-    assert load(*(write(name, nCandidate=0 * ENTRY) for name in "ve"), "x").event_id is None
+    alone = (write(name, nCandidate=0 * ENTRY, totCandidates=np.ones(N)) for name in "ve")
+    assert load(*alone, "x").event_id is None
 
 
 def test_an_event_number_that_was_never_filled(write):

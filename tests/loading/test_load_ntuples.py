@@ -16,6 +16,7 @@ from rootcv import BDT, Dataset, Folds, RootCVError, RootCVWarning, Sample, cros
 from rootcv.io import tree
 from rootcv.io.branches import Branch
 from rootcv.io.columns import stream
+from rootcv.io.files import tree_names
 from rootcv.io.paths import Location
 
 
@@ -317,7 +318,7 @@ def test_no_password_or_token_reaches_a_result(tmp_path, pair, server):
 
 def test_every_public_file_loads(real_data):
     for path in sorted(real_data.glob("*.root")):
-        for name in tree.tree_names(str(path)):
+        for name in tree_names(str(path)):
             with tree.open_tree(Location(str(path), name)) as opened, uproot.open(path) as file:
                 names = list(opened.branches)[:: 1 + len(opened.branches) // 50]
                 names = [n for n in names if not opened.objection(n)] or ["leaflist.x", "y"]

@@ -92,7 +92,9 @@ def test_wildcards_stand_for_branches_unless_they_multiply(tmp_path, kind):
     assert data.X[0].tolist() == [2, 20, 1, 5]
     assert list(data.spectators) == ["a_b"]
     assert "Wildcards left out 'jet_PT', 'pi_PT'" in str(data)
-    for text, message in {"*_ETA": "No branch matches", "jet*": "only arrays"}.items():
+    assert load(*paths, "m*PT").variables == ["mu_PT"]
+    faults = {"*_ETA": "No branch matches", "jet*": "only arrays", "a*_b": "no branch '_b'"}
+    for text, message in faults.items():
         with pytest.raises(RootCVError, match=message):
             load(*paths, text)
     with pytest.raises(RootCVError, match=r"s\.root:t has no branch 'pi_PT'"):
