@@ -10,6 +10,9 @@ import numpy as np
 
 from ...bdt.estimator import BDT, BDTRegressor
 from ...bdt.forest import Forest
+from ...mlp.estimator import MLP, MLPRegressor
+from ...mlp.network import Network
+from ..ensemble import Ensemble, EnsembleRegressor
 from ..fisher import Fisher
 from ..svm import SVM
 from ..transformed import Transformed, VarTransform
@@ -21,6 +24,11 @@ _KINDS: dict[str, tuple[type, str]] = {
     "forest": (Forest, "n_variables link norm outputs offset n_splits leaf variable cut value"),
     "bdt": (BDT, f"{_FITTED} forest_ size_"),
     "bdt_regressor": (BDTRegressor, f"{_FITTED} forest_ size_"),
+    "network": (Network, "knots curves missing weights biases link"),
+    "mlp": (MLP, f"{_FITTED} network_ settings_"),
+    "mlp_regressor": (MLPRegressor, f"{_FITTED} network_ settings_"),
+    "ensemble": (Ensemble, f"{_FITTED} members_ weights_ intercept_"),
+    "ensemble_regressor": (EnsembleRegressor, f"{_FITTED} members_ weights_ intercept_"),
     "svm": (SVM, f"{_FITTED} scaling_ stretch_ notes_ basis_ dual_coef_ intercept_"),
     "fisher": (Fisher, f"{_FITTED} scaling_ direction_ offset_"),
     "var_transform": (VarTransform, f"{_FITTED} scaling_ matrix_ tables_"),
