@@ -36,8 +36,7 @@ class Options:
         self.given: dict[str, Value] = {}
         for item in filter(None, "".join(text.split()).split(":")):
             name, value = self._parse(item)
-            if name in self.given and self.given[name] != value:
-                raise RootCVError(f"{name} is given twice, as {self.given[name]} and as {value}.")
+            self.given.pop(name, None)  # as in TMVA, the last value counts
             self.given[name] = value
 
     def _parse(self, item: str) -> tuple[str, Value]:
@@ -46,7 +45,8 @@ class Options:
             raise RootCVError(f"{item!r} holds more than one option. Put a colon between them.")
         if typed.lower().lstrip("!~").startswith("boost_"):
             raise RootCVError(
-                f"{typed} boosts the whole method, which rootcv lacks. Leave out Boost_*."
+                f"{typed} boosts the whole method, which rootcv lacks. Without the Boost_ options "
+                "the method is trained once, which gives another classifier."
             )
         if not has_value:
             typed, text = (item[1:], "False") if item[0] in "!~" else (item, "True")
@@ -92,9 +92,10 @@ class Options:
         return value
 
     def refuse(self, name: str, advice: str = "") -> RootCVError:
+        instead = f"Without it you train another classifier, with {name}={self._defaults[name]}."
         return RootCVError(
             f"{name}={self[name]} would change the result, and rootcv's {self.method} lacks it. "
-            f"{advice or f'Leave it out to train with {name}={self._defaults[name]}.'}"
+            f"{advice.strip() or instead}"
         )
 
     def require_defaults(self, names: Iterable[str], advice: str = "") -> None:

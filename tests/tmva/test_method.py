@@ -17,6 +17,7 @@ TMVA_BDT = {
     "learning_rate": 0.5,
     "subsample": 1,
     "n_cuts": 20,
+    "cut_grid": "even",
 }
 
 
@@ -33,6 +34,14 @@ TMVA_BDT = {
         ("UseBaggedBoost=kTRUE", {"subsample": 0.6}),
         ("UseBaggedGrad:GradBaggingFraction=0.4", {"subsample": 0.4}),
         ("PruneMethod=nopruning:PruneStrength=5:UseRandomisedTrees=F:VarTransform=Norm", {}),
+        ("NNodesMax=5:MaxDepth=7", {"max_depth": 2}),
+        ("NNodesMax=100000", {"max_depth": 11}),
+        ("MaxDepth=3:MaxDepth=4", {"max_depth": 4}),
+        ("MaxDepth=100000", {"max_depth": 64}),
+        ("nEventsMin=60:MinNodeSize=1", {"min_leaf_fraction": 0, "min_leaf_events": 60}),
+        ("Grad:Shrinkage=0.5:PruneMethod=CostComplexity:PruneStrength=50", {"boost": "grad"}),
+        ("UseBaggedBoost:BaggedSampleFraction=0.2:GradBaggingFraction=0.4", {"subsample": 0.4}),
+        ("UseNTrainEvents=100", {}),
     ],
 )
 def test_bdt_options_start_from_tmvas_defaults(options, changes):
@@ -47,7 +56,11 @@ def test_a_method_is_named_as_in_a_macro(kind):
 @pytest.mark.parametrize(
     ("kind", "options", "message"),
     [
-        ("kMLP", "", "no TMVA method 'kMLP'.*scikit-learn"),
+        ("kKNN", "", "no TMVA method 'kKNN'.*scikit-learn"),
+        ("MLP", "HiddenLayers=2N", "HiddenLayers must list sizes"),
+        ("MLP", "NeuronInputType=sqsum", "NeuronInputType=sqsum would change"),
+        ("BDT", "UseBaggedBoost:UseNTrainEvents=100", "give BaggedSampleFraction"),
+        ("BDT", "BoostType=Bagging", "RandomForestClassifier"),
         (9, "", "by name"),
         ("BDT", {"NTrees": 5}, "one string"),
         ("BDT", "NTree=5", "no option 'NTree'. Did you mean 'NTrees'"),
@@ -56,20 +69,20 @@ def test_a_method_is_named_as_in_a_macro(kind):
         ("BDT", "NTrees=2.5", "NTrees must be a whole number"),
         ("BDT", "NTrees=5,MaxDepth=2", "Put a colon between"),
         ("BDT", "NTrees=0", "NTrees must be"),
-        ("BDT", "NTrees=5:ntrees=6", "NTrees is given twice"),
         ("BDT", "MinNodeSize=80%", "MinNodeSize"),
         ("BDT", "Grad:Shrinkage=nan", "Shrinkage must be"),
         ("BDT", "UseBaggedBoost=maybe", "True or False"),
         ("BDT", "BoostType=Gradient", "Did you mean 'Grad'"),
         ("BDT", "BoostType=RealAdaBoost", "BoostType=RealAdaBoost would change"),
-        ("BDT", "UseRandomisedTrees", "UseRandomisedTrees=True would change"),
+        ("BDT", "UseRandomisedTrees", "UseRandomisedTrees=True would change.*another classifier"),
         ("BDT", "!UseYesNoLeaf", "UseYesNoLeaf=False would change"),
         ("BDT", "SeparationType=CrossEntropy", "SeparationType=CrossEntropy would change"),
         ("BDT", "PruneMethod=CostComplexity", "PruneMethod=CostComplexity would change"),
         ("BDT", "NegWeightTreatment=Pray", "NegWeightTreatment=Pray would change"),
         ("BDT", "IgnoreNegWeightsInTraining", 'negative_weights="drop"'),
         ("BDT", "NegWeightTreatment=IgnoreNegWeightsInTraining", 'negative_weights="drop"'),
-        ("BDT", "VarTransform=N,D", "VarTransform=N,D would change"),
+        ("BDT", "VarTransform=N,X", "Unknown VarTransform 'X'"),
+        ("BDT", "VarTransform=D(a,b)", "all variables, not a list"),
         ("SVM", "Kernel=Prod:KernelList=RBF*Polynomial", "Kernel=Prod would change"),
         ("SVM", "Kernel=MultiGauss", "GammaList"),
         ("SVM", "Tune=Gamma[0.01;1.0;100]", "space="),
@@ -87,6 +100,23 @@ def test_what_we_lack_is_refused_by_name(kind, options, message):
 
 def test_an_option_that_tmva_saves_empty_may_be_empty():
     assert method("SVM", "GammaList=:C=2").get_params() == method("SVM", "C=2").get_params()
+
+
+def test_a_least_number_of_events_is_a_share_of_the_training_events():
+    data = gaussians(600)
+    old, new = (
+        method("BDT", f"NTrees=20:{option}").fit(data.X, data.y).decision_function(data.X)
+        for option in ("nEventsMin=60", "MinNodeSize=10%")
+    )
+    np.testing.assert_array_equal(old, new)
+
+
+def test_a_network_has_the_booked_layers_and_says_what_it_replaces():
+    data = gaussians(300)
+    with pytest.warns(rootcv.RootCVWarning, match="Without effect: NeuronType, NCycles"):
+        mlp = method("kMLP", "H:NeuronType=tanh:VarTransform=N:NCycles=600:HiddenLayers=N+5,2")
+    assert list(map(len, mlp.fit(data.X, data.y).network_.biases)) == [8, 2, 1]
+    assert method("MLP").layers == ("N", "N-1")
 
 
 def test_fisher_is_a_scikit_learn_classifier():
@@ -127,6 +157,10 @@ def test_the_options_mean_what_they_mean_to_tmva(run_root, tmp_path):
         "fisher": ("Fisher", "H:!V:Fisher:VarTransform=None"),
         "mahalanobis": ("Fisher", "Method=Mahalanobis:VarTransform=N"),
         "ld": ("LD", ""),
+        "gauss": ("Fisher", "VarTransform=G"),
+        "whitened": ("SVM", "Gamma=0.25:Tol=0.001:VarTransform=D,N"),
+        "turned": ("BDT", "NTrees=60:MaxDepth=1:AdaBoostBeta=0.2:VarTransform=D"),
+        "old": ("BDT", "NTrees=8:NNodesMax=3:nEventsMin=200:Grad:Shrinkage=0.2:CostComplexity"),
         "rbf": ("SVM", "Gamma=0.25:C=2:Tol=0.001:VarTransform=Norm"),
         "poly": ("SVM", "Kernel=Polynomial:Order=2:Theta=0.5:VarTransform=N"),
         "multi": ("SVM", "Kernel=MultiGauss:GammaList=0.5,0.01,0.1"),

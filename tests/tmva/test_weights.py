@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from exports import toy_model
-from real_tmva import train_and_score
+from real_tmva import reader_scores, train_and_score
 from studies import gaussians
 
 import rootcv
@@ -30,13 +30,23 @@ def test_every_kind_of_forest_is_scored_as_the_reader_does_or_refused(run_root, 
         "purity": "!UseYesNoLeaf:NodePurityLimit=0.4",
         "bagging": "BoostType=Bagging:UseRandomisedTrees",
         "pruned": "PruneMethod=ExpectedError:PruneStrength=2:VarTransform=I",
+        "fisher": "UseFisherCuts:MinLinCorrForFisher=0",
+        "both": "UseFisherCuts:MinLinCorrForFisher=0:VarTransform=N,D",
     }
-    refused = {
-        "VarTransform": "=D",
-        "UseFisherCuts": ":MinLinCorrForFisher=0",
-        "DoPreselection": "",
-    }
-    options = exact | {name: name + rest for name, rest in refused.items()}
+    chains = [
+        "N",
+        "D",
+        "P",
+        "G",
+        "U",
+        "G,D",
+        "D+G+D+G",
+        "D_Signal",
+        "G_Background,P",
+        "D(a,c)+G(c)",
+    ]
+    exact |= {f"chain{i}": f"BoostType=Grad:VarTransform={one}" for i, one in enumerate(chains)}
+    options = exact | {"DoPreselection": "DoPreselection"}
     methods = {name: ("BDT", f"NTrees=20:{text}") for name, text in options.items()}
     data, X = gaussians(negative=0.1), gaussians(seed=1).X.copy()
     X[:2, 0], X[2:4, 1] = (np.inf, -np.inf), np.nan
@@ -47,9 +57,61 @@ def test_every_kind_of_forest_is_scored_as_the_reader_does_or_refused(run_root, 
             with pytest.raises(rootcv.RootCVError, match=f"xml: it.*{name}"):
                 read_weights(path)
             continue
-        with pytest.warns(rootcv.RootCVWarning, match="2 rows hold a NaN"):
+        with pytest.warns(rootcv.RootCVWarning, match="[2-4] rows hold a NaN"):
             found = read_weights(path).predict({"c": X[:, 2], "second": X[:, 1], "a": X[:, 0]})
         np.testing.assert_allclose(found, expected, rtol=0, atol=1e-6, err_msg=name)
+
+
+def agrees_with_the_reader(run_root, directory, options, data):
+    methods = {f"bdt{i}": ("BDT", f"NTrees=20:{text}") for i, text in enumerate(options)}
+    X = gaussians(seed=1).X
+    for name, expected in train_and_score(
+        run_root, directory, methods, data, data.weight, X
+    ).items():
+        bdt = read_weights(directory / f"dataset/weights/job_{name}.weights.xml")
+        np.testing.assert_allclose(bdt.predict(X), expected, 0, 1e-6, err_msg=methods[name][1])
+    return bdt
+
+
+@pytest.mark.root
+def test_several_classes_are_scored_as_the_reader_does(run_root, tmp_path):
+    toy = gaussians()
+    y = toy.y + (toy.X[:, 1] > 0.5)
+    data = rootcv.Dataset.from_arrays(toy.X, y, weight=toy.weight, classes=["U", "V", "W"])
+    options = ["BoostType=Grad:Shrinkage=0.2", "BoostType=Grad:VarTransform=G,D"]
+    assert agrees_with_the_reader(run_root, tmp_path, options, data).classes == ["U", "V", "W"]
+
+
+@pytest.mark.root
+def test_a_regression_is_scored_as_the_reader_does(run_root, tmp_path):
+    toy = gaussians()
+    target = 100 + 30 * toy.X[:, 0] * toy.X[:, 1]
+    data = rootcv.Dataset.from_arrays(toy.X, target=target, weight=toy.weight)
+    options = [
+        "",
+        "NTrees=5:MaxDepth=3",
+        "MaxDepth=4:VarTransform=N",
+        "BoostType=Bagging:MaxDepth=4",
+        "BoostType=Grad:Shrinkage=0.1:MaxDepth=4",
+        "BoostType=Grad:MaxDepth=3:VarTransform=N,D,N",
+    ]
+    assert agrees_with_the_reader(run_root, tmp_path, options, data).analysis == "regression"
+
+
+@pytest.mark.root
+def test_files_of_a_real_analysis_are_scored_as_the_reader_does(real_data, run_root, tmp_path):
+    names = ("decorrelated", "fisher_cuts")
+    paths = {name: real_data / f"field/{name}.weights.xml" for name in names}
+    random = np.random.default_rng(0)
+    low, high = [0.95, 0.5, 0, 0.006, 0.005, -0.01, -0.01], [1, 1, 1e-4, 0.1, 0.1, 0.01, 0.01]
+    X = random.uniform(low, high, (1000, 7)).astype(np.float32)
+    variables = read_weights(paths["decorrelated"]).variables
+    spectators = ["fPtProng0", "fPtProng1", "fM", "fPt"]
+    for name, expected in reader_scores(
+        run_root, tmp_path, paths, variables, spectators, X
+    ).items():
+        assert len(np.unique(expected)) > 20
+        np.testing.assert_allclose(read_weights(paths[name]).predict(X), expected, 0, 1e-6)
 
 
 @pytest.fixture
@@ -68,8 +130,7 @@ def test_a_cut_of_type_0_swaps_the_children(weights):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"Classification"', '"Regression"', "Regression"),
-        ('"Classification"', '"Multiclass"', "Multiclass"),
+        ('"Classification"', '"Ranking"', "AnalysisType is 'ranking'"),
         ("BDT::", "CrossValidation::", "_fold<n>"),
         (">AdaBoost<", ">Gradient<", "BoostType is 'Gradient'"),
         ("BDT::", "MLP::", "its method is MLP"),
