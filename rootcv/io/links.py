@@ -1,6 +1,7 @@
 """How a tree and its friends are tied: saved friends, an index, and branches that must agree.
 
-uproot skips the first two. They are rare, so the tree's record is searched for their class names first.
+uproot skips the first two. They are rare, so the tree's record is searched for their class names
+first.
 """
 
 from typing import Any
