@@ -1,15 +1,19 @@
-"""What every export needs to know of a model: its inputs, its fold rule and its folds' trees."""
+"""What every export needs to know of a model: its inputs, its fold rule and its folds' steps."""
 
-from typing import NamedTuple
+import math
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ..bdt.forest import Forest, Tree
-from ..classifiers import adapter
 from ..core.arrays import Array
 from ..core.errors import RootCVError
 from ..core.names import safe_names
 from ..model.model import Model
+from ..model.scorer import Part
+from .steps import Step, steps_of
+
+# Other programs round a score differently, by some 1e-15, and must still agree to 1e-6.
+_STEEPEST = 1e9
 
 
 class Input(NamedTuple):
@@ -24,58 +28,55 @@ class Description(NamedTuple):
     """A model, checked to be one that other programs can score with as `Model.predict` does."""
 
     model: Model
-    inputs: list[Input]
-    event: str | None  # the name of the id; without one, the bits of the inputs choose the fold
-    forests: list[Forest]  # by fold; each has its link function
+    inputs: list[Input]  # the model's columns
+    ids: list[Input]  # the parts of the event id; none if the variables choose the fold
+    fold_from: Literal["last id", "hash of ids", "hash of variables"]
+    classes: tuple[str, ...]  # of the outputs; none for a single score
+    folds: list[list[Step]]  # for each fold, the steps of each category
 
 
 def describe(model: Model, assume_new: bool) -> Description:
-    for classifier in model.classifiers:
-        if not adapter.is_own(classifier):
-            raise RootCVError(
-                f"Cannot export {adapter.describe(classifier)}: only a plain rootcv.BDT can be "
-                "written as trees that give exactly the same scores. Use Model.apply to write a "
-                "friend tree."
-            )
-    by_event = model.folds.kind == "by_event"
-    if not by_event and not assume_new:
+    scorers, recipe = list(model.scorers), model.recipe
+    folds = [[steps_of(scorer, part) for part in scorer.parts] for scorer in scorers]
+    if max(_steepness(part) for scorer in scorers for part in scorer.parts) > _STEEPEST:
         raise RootCVError(
-            f"This model has {model.folds}, so C++ could not tell which fold trained on an event. "
-            "Train with event ids and Folds.by_event, or pass assume_new=True if the export will "
-            "never score an event of the training samples."
+            "Cannot export this model: its score map is so steep in places that another program's "
+            "rounding would change the score. Use Model.apply to write a friend tree."
         )
-    recipe, names, inputs = model.recipe, safe_names(model.variables), []
-    for name, formula in zip(names, recipe.variables, strict=True):
+    several = scorers[0].task.kind == "multiclass" and scorers[0].contrast is None
+    classes, inputs = scorers[0].task.classes if several else (), _inputs(model)
+    if model.folds.kind == "by_event":
+        given = recipe.id_parts or (recipe.event_id or "event",)
+        parts = [formula or f"id{i}" for i, formula in enumerate(given)]  # arrays have no names
+        names = safe_names(parts, [one.identifier for one in inputs])
+        ids = [Input(name, formula, {}) for name, formula in zip(names, parts, strict=True)]
+        return Description(
+            model, inputs, ids, "hash of ids" if recipe.hashed_id else "last id", classes, folds
+        )
+    if not assume_new:
+        raise RootCVError(
+            f"This model has {model.folds}, so an export could not tell which fold trained on an "
+            "event. Train with event ids and Folds.by_event, or pass assume_new=True if the export "
+            "will never score an event of the training samples."
+        )
+    return Description(model, inputs, [], "hash of variables", classes, folds)
+
+
+def _steepness(part: Part) -> float:
+    return math.prod((np.abs(np.diff(one.values)) / np.diff(one.knots)).max() for one in part.maps)
+
+
+def _inputs(model: Model) -> list[Input]:
+    recipe, names = model.recipe, safe_names(model.columns)
+    inputs = []
+    for name, formula in zip(names, recipe.variables, strict=False):
         values = recipe.missing.get(formula, ())
         bits = float_bits(np.array(values, np.float32)).tolist()
         inputs.append(Input(name, formula, dict(zip(bits, values, strict=True))))
-    event = safe_names([recipe.event_id or "event"], names)[0] if by_event else None
-    return Description(model, inputs, event, [one.forest_ for one in model.classifiers])
+    further = [*recipe.spectators.values(), *names[-1:] * bool(recipe.categories)]
+    return inputs + [Input(*pair, {}) for pair in zip(names[len(inputs) :], further, strict=True)]
 
 
 def float_bits(values: Array) -> Array:
     """The bits of float32 values, with those of 0.0 for −0.0."""
     return (values + np.float32(0)).view(np.uint32)
-
-
-class Nodes(NamedTuple):
-    """A tree whose root is node 0. Events that pass a node's cut go to the node after `left`."""
-
-    left: Array  # 0 for a leaf
-    variable: Array
-    number: Array  # float32: the cut, or a leaf's value
-    depth: Array
-
-
-def nodes_of(tree: Tree) -> Nodes:
-    depth, node_of_leaf, parents = [0], [0], []
-    for leaf in tree.leaf.tolist():
-        parents.append(node_of_leaf[leaf])
-        node_of_leaf[leaf] = len(depth)
-        node_of_leaf.append(len(depth) + 1)
-        depth += [depth[parents[-1]] + 1] * 2
-    left, variable = np.zeros((2, len(depth)), np.int64)
-    number = np.empty(len(depth), np.float32)
-    left[parents], variable[parents] = np.arange(1, len(depth), 2), tree.variable
-    number[parents], number[node_of_leaf] = tree.cut, tree.value
-    return Nodes(left, variable, number, np.array(depth))

@@ -9,11 +9,13 @@ from xml.sax.saxutils import escape
 import jinja2
 
 from .. import __version__
-from ..core.arrays import Array
+from ..classifiers.mixing import LEAST_PROBABILITY
 from ..core.atomic import PathLike, check_output
 from ..data.fingerprint import MISSING_BITS, MULTIPLIER
 from ..model.model import Model
+from ..model.scorer import NO_SCORE
 from .description import Description
+from .steps import INFINITE, MISSING
 
 # At the top of every exported file.
 STAMP = "Written by rootcv, which replaces this file when the model is exported again."
@@ -29,26 +31,24 @@ _TEMPLATES = jinja2.Environment(
 _TEMPLATES.filters["quoted"] = json.dumps
 # TMVA's parser knows the named entities only.
 _TEMPLATES.filters["attribute"] = lambda text: escape(text, {'"': "&quot;"})
-
-
-def _rows(numbers: Array, form: str, per_row: int) -> str:
-    cells = [form % number for number in numbers.tolist()]
-    return "\n".join("".join(cells[i : i + per_row]) for i in range(0, len(cells), per_row))
-
-
-_TEMPLATES.filters["rows"] = _rows
+_TEMPLATES.globals.update(
+    stamp=STAMP,
+    version=__version__,
+    missing_bits=MISSING_BITS,
+    multiplier=MULTIPLIER,
+    missing_value=MISSING,
+    infinite_value=INFINITE,
+    floor=LEAST_PROBABILITY,
+    no_score=NO_SCORE,
+)
 
 
 def render(template: str, description: Description, **values: Any) -> Iterator[str]:
     """The text of a template, piece by piece."""
-    names = [*(one.identifier for one in description.inputs), description.event]
+    ids = description.ids[-1:] if description.fold_from == "last id" else description.ids
     return _TEMPLATES.get_template(template).generate(
         **description._asdict(),
-        stamp=STAMP,
-        version=__version__,
-        arguments=", ".join(filter(None, names)),
-        missing_bits=MISSING_BITS,
-        multiplier=MULTIPLIER,
+        arguments=", ".join(one.identifier for one in description.inputs + ids),
         **values,
     )
 

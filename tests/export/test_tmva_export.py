@@ -1,10 +1,12 @@
 import errno
+import itertools
 from dataclasses import replace
 
 import numpy as np
 import pytest
 import uproot
 from exports import as_function, probes, python_scores, snippet, toy_model
+from zoo import events_for, zoo_model
 
 import rootcv
 from rootcv.export import tmva as export
@@ -65,6 +67,63 @@ def test_python_rdataframe_reader_and_rreader_agree(run_root, tmp_path, monkeypa
     for name in ("header", "reader", "rreader"):
         found = np.load(tmp_path / f"{name}.npy")
         np.testing.assert_allclose(found, expected, rtol=0, atol=1e-6, err_msg=name)
+
+
+ZOO_JUDGE = """
+import numpy as np
+
+for name in NAMES:
+    assert ROOT.gInterpreter.Declare(f'#include "w/rootcv_{name}_usage.C"')
+    X, ids = np.load(f"{name}.npz").values()
+    for kind in ("Reader", "RReader"):
+        reader = getattr(getattr(ROOT, f"rootcv_{name}"), kind)("w")
+        scores = [np.array(reader.score(*x, *id)) for x, id in zip(X.tolist(), ids.tolist())]
+        np.save(f"{name}_{kind}", scores)
+"""
+
+
+def unmapped_scores(model, X, ids):
+    folds = model.fold_of(X, ids, assume_new=True)
+    return np.choose(folds, [one.decision_function(X[:, :3]) for one in model.classifiers])
+
+
+@pytest.mark.root
+def test_the_readers_agree_on_classes_regression_fisher_and_raw_scores(run_root, tmp_path):
+    names, expected = ["classes", "pair", "regression", "whole_fisher", "flat_in_two"], {}
+    for name in names:
+        model = zoo_model(name)
+        X, ids, scores = events_for(model)
+        if name == "flat_in_two":
+            X[np.isin(X[:, 2], [-999, 0]), 2] = np.nan
+            scores = unmapped_scores(model, X, ids)
+        if name == "whole_fisher":
+            scores[~np.isfinite(X).all(axis=1)] = -999
+        model.to_tmva(tmp_path / "w", raw=name == "flat_in_two")
+        # PyROOT cannot pass the most negative id.
+        np.savez(tmp_path / name, X[1:, :3], ids[1:].reshape(len(X) - 1, -1))
+        expected[name] = scores[1:]
+    run_root(f"NAMES = {names}{ZOO_JUDGE}")
+    for name, kind in itertools.product(names, ["Reader", "RReader"]):
+        found = np.load(tmp_path / f"{name}_{kind}.npy")
+        np.testing.assert_allclose(found, expected[name], rtol=2e-7, atol=2e-7, err_msg=name + kind)
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("mlp", "MLP"),
+        ("ensemble", "Ensemble"),
+        ("mixed_regression", "EnsembleRegressor"),
+        ("fisher", "Fisher that was trained with missing values"),
+        ("mixed_classes", "categories"),
+        ("one_versus_rest", "versus"),
+        ("flat_in_two", "map"),
+    ],
+)
+def test_what_the_reader_cannot_do_is_refused_by_name(name, cause, tmp_path):
+    with pytest.raises(rootcv.RootCVError, match=rf"(?s){cause}.*to_cpp \w+ to_onnx"):
+        zoo_model(name).to_tmva(tmp_path)
+    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize("kind", ["grad", "ada"])
