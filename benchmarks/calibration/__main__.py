@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from scipy.stats import binomtest
+from scipy.stats import binomtest, norm, sem
 
 import rootcv
 from benchmarks.calibration.studies import STUDIES, VARIABLES
@@ -28,8 +28,12 @@ def judge(outcomes: list, target: tuple[float, float] | None) -> str:
     low, high = target
     if low <= np.mean(outcomes) <= high:
         return "met"
-    allowed = binomtest(int(sum(outcomes)), len(outcomes)).proportion_ci(0.95)
-    return "within noise" if allowed.low <= high and allowed.high >= low else "MISSED"
+    values = np.array(outcomes)
+    if values.dtype == bool:
+        least, most = binomtest(int(values.sum()), len(values)).proportion_ci(0.95)
+    else:
+        least, most = norm.interval(0.95, values.mean(), sem(values))
+    return "within noise" if least <= high and most >= low else "MISSED"
 
 
 def main() -> int:

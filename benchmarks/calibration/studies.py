@@ -10,6 +10,7 @@ from sklearn.ensemble import RandomForestClassifier
 import rootcv
 from benchmarks.calibration.toys import SHIFTS, Dice, Fisher, toy, with_variables
 from rootcv import BDT, Folds, compare, learning_curve, metrics
+from rootcv.metrics.counting import Rows
 from rootcv.metrics.discovery import asimov
 from rootcv.toy import VARIABLES, toy_dataset
 
@@ -21,7 +22,7 @@ validate = partial(rootcv.cross_validate, n_jobs=1, progress=False)
 
 @dataclass(frozen=True)
 class Study:
-    """The first outcome's rate must lie in `target`; the others are shown for information."""
+    """The first outcome's mean must lie in `target`; the others are shown for information."""
 
     trial: Callable[..., dict[str, float]]
     trials: int
@@ -106,13 +107,41 @@ def cut_inflation(rng):
     }
 
 
+def binned(classifier, n, uncertainty, rng):
+    """Quoted significances against that of the chosen bins on a large fresh sample."""
+    cv = validate(classifier, toy(rng, n, shifts=1.5 * SHIFTS))
+    found = cv.binning(background_uncertainty=uncertainty)
+    fresh = toy(rng, FRESH, shifts=1.5 * SHIFTS)
+    scores = cv.model.predict(fresh.X, assume_new=True, event_id=fresh.event_id)
+
+    def truth(edges):
+        cell = 2 * np.digitize(scores, edges[1:-1]) + fresh.y
+        background, signal = (np.bincount(cell, fresh.weight).reshape(-1, 2) * n / FRESH).T
+        return np.linalg.norm(asimov(signal, background, uncertainty))
+
+    reach, true = found.significance + found.significance_error, truth(found.edges)
+    equal = np.linspace(*np.quantile(cv.scores, [0.005, 0.995]), 11)
+    # The search may choose no bin below its floor, so the top ones are also merged up to it.
+    above = [Rows.of(cv.data, (cv.data.y == 0) & (cv.scores >= edge)) for edge in equal[:-1]]
+    merged = equal[[*(one.effective() >= found.min_background for one in above), True]]
+    return {
+        "mean cross-fitted / true": found.significance / true,
+        "mean peak / true": found.peak_significance / true,
+        "covered": abs(found.significance - true) < found.significance_error,
+        "below the cut's": reach < cv.cut_scan(background_uncertainty=uncertainty).significance,
+        "below ten equal bins'": reach < truth(equal),
+        "below those merged to the floor": reach < truth(merged),
+        "mean true / merged": true / truth(merged),
+    }
+
+
 def nothing_to_learn(rng):
     data = toy(rng, 2000, shifts=0 * SHIFTS)
     curve = learning_curve(Fisher(), data, fractions=(0.5, 1), n_jobs=1, progress=False)
     return {"told that more would help": curve.flagged}
 
 
-RARE, SURE, ONE_SIGMA = (0, 0.05), (0.9, 1), (0.6, 0.8)
+RARE, SURE, ONE_SIGMA, UNBIASED = (0, 0.05), (0.9, 1), (0.6, 0.8), (0.97, 1.03)
 FOREST = RandomForestClassifier(20)
 
 STUDIES = {
@@ -131,5 +160,8 @@ STUDIES = {
     "sculpting-independent": Study(sculpted, 400, RARE),
     "sculpting-independent-heavy": Study(partial(sculpted, heavy_tail=True), 300, RARE),
     "cut-scan": Study(cut_inflation, 200, None),
+    "binning-linear": Study(partial(binned, Fisher(), 4000, 0), 100, UNBIASED),
+    "binning-bdt": Study(partial(binned, SMALL_BDT, 4000, 0.1), 300, UNBIASED),
+    "binning-bdt-large": Study(partial(binned, SMALL_BDT, 20_000, 0.1), 50, UNBIASED),
     "learning-noise": Study(nothing_to_learn, 200, RARE),
 }

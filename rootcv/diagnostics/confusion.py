@@ -76,5 +76,5 @@ def confusion(result: CVResult) -> Confusion:
     called = scores.argmax(axis=1) if scores.ndim == 2 else scores > result.threshold
     rows, labels = Rows(data.weight, data.groups), data.y.astype(np.intp)
     columns = [rows.efficiency(called == j, labels, len(classes)) for j in range(len(classes))]
-    matrix, errors = np.moveaxis(columns, 0, -1)
+    matrix, errors = np.stack(columns, axis=-1)
     return Confusion(name=result.name, classes=classes, matrix=matrix, errors=errors)

@@ -65,7 +65,7 @@ def _candidates(scan: Scan, yields: Yields) -> Array:
     positions = [
         background.searchsorted(steps, "right") - 1,
         signal.searchsorted(np.linspace(0, signal[-1], _SIGNAL_STEPS)[1:-1]),
-        [scan.best(yields)[0], last],
+        np.array([scan.best(yields)[0], last]),
     ]
     return np.unique(np.concatenate(positions).clip(0, last))
 

@@ -88,7 +88,7 @@ def _disjoint(data: Dataset, classes: Mapping[str, Array]) -> Iterator[str]:
     screened = {name: data.X[_some(rows, _SCREENED)] for name, rows in large.items()}
     found: dict[int, tuple[str, str]] = {}
     for a, b in combinations(large, 2):
-        for j in np.flatnonzero(_apart(screened[a], screened[b])):
+        for j in np.flatnonzero(_apart(screened[a], screened[b])).tolist():
             if (
                 len(found) < 3
                 and j not in found
