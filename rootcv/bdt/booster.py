@@ -62,6 +62,7 @@ class Booster:
         )
         members = min(threads, segments)
         held_out = np.array_split(np.arange(blocks * BLOCK, cells.columns.shape[1], BLOCK), members)
+        carried = settings.loss == ADABOOST and settings.subsample == 1 and cells.weights.min() >= 0
         self._team = [
             Private(
                 first=segments * rank // members,
@@ -75,6 +76,8 @@ class Booster:
                 sums=aligned_zeros((histogram_size(p) // 2,), np.uint64),
                 search=make_search(*cuts, cells.grid, cells.spans),
                 leaf_sums=np.zeros((self._most_leaves, 2)),
+                tally=aligned_zeros((2 if carried else 0, histogram_size(p)), np.float32),
+                drift=np.zeros(1),
             )
             for rank in range(members)
         ]

@@ -19,9 +19,11 @@ from .losses import (
     squared_pairs,
 )
 from .packing import pack_pairs
-from .routing import BLOCK, add_tree
+from .routing import BLOCK, add_tree, fetch_block
 from .simd import bits, count_bits, load64
+from .votes import carry_root
 
+_CACHE_BYTES = 1 << 23
 _LANES = np.arange(64, dtype=np.uint32)
 
 
@@ -86,6 +88,7 @@ def boost(
     """Grow one tree per random key, for each output in turn, and keep the margins up to date."""
     bounds, columns, margins, scratch = shared.bounds, shared.columns, shared.margins, own.scratch
     n_cells, loss = len(shared.rows), settings.loss
+    uncached = columns.size > _CACHE_BYTES
     for tree in range(len(keys)):
         output = tree % len(margins)
         pairs, margin = shared.pairs[output], margins[output]
@@ -100,14 +103,20 @@ def boost(
         factor = scale = 1.0
         if loss == ADABOOST:
             factor, scale = adaboost_values(own.leaf_sums, settings.rate, n_cells, values)
+            if len(own.tally):
+                own.drift[0] = carry_root(own.tally, factor, scale, own.drift[0], own.histograms[0])
         else:
             newton_values(own.leaf_sums, settings.rate, settings.most_step, values)
 
         for start in range(bounds[own.first] * 64, bounds[own.last] * 64, BLOCK):
+            if uncached:
+                fetch_block(columns, start + 2 * BLOCK, splits)
             add_tree(columns, start, splits, values, scratch, margin)
             if output == len(margins) - 1:
                 next_pairs(
                     loss, shared.weights, margins, scratch.steps, factor, scale, start, shared.pairs
                 )
         for start in own.held_out:
+            if uncached:
+                fetch_block(columns, start + 2 * BLOCK, splits)
             add_tree(columns, start, splits, values, scratch, margin)

@@ -42,8 +42,8 @@ class BDT(StagedTrees, OwnClassifier):
     boost
         "grad" for gradient boosting, or "ada" for TMVA's AdaBoost of two classes.
     n_cuts
-        Cuts tried per variable and node, or None for every bin edge. "auto" is 20 for AdaBoost,
-        which overtrains on a finer grid, and None for gradient boosting.
+        Cuts tried per variable and node, or None for every bin edge. "auto" is None for gradient
+        boosting. AdaBoost overtrains on a fine grid, and gets 10 quantiles or TMVA's 20 even cuts.
     cut_grid
         How `n_cuts` cuts are spaced over a node's range: at "quantile"s of the variable, or
         "even"ly in its value as in TMVA, which a single outlier can spoil.
@@ -123,9 +123,9 @@ class BDT(StagedTrees, OwnClassifier):
         return ADABOOST, 1.0, MAX_STEP
 
     def _cuts(self, cells: Cells) -> tuple[int, bool]:
-        automatic = 20 if self.boost == "ada" else 0
-        n_cuts = automatic if self.n_cuts == "auto" else int(self.n_cuts or 0)
         even = self.cut_grid == "even"
+        automatic = 0 if self.boost == "grad" else 20 if even else 10
+        n_cuts = automatic if self.n_cuts == "auto" else int(self.n_cuts or 0)
         if even and n_cuts and (columns := crowded_columns(cells.grid, cells.spans, n_cuts)):
             message = (
                 f"TMVA's even grid of {n_cuts} cuts is spoiled for the variables at positions "

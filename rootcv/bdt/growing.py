@@ -17,6 +17,7 @@ from .routing import BIN, COLUMN, LEAF, Scratch
 from .simd import load16, store
 from .splits import Search, find_splits, sums_below
 from .team import meet
+from .votes import count_vote
 
 
 class Settings(NamedTuple):
@@ -57,6 +58,8 @@ class Private(NamedTuple):
     sums: Array
     search: Search
     leaf_sums: Array  # (most leaves, 2) gradient and hessian
+    tally: Array  # (2, histogram) of votes, or empty if the root cannot be carried over
+    drift: Array  # (1,) above 0 if the first histogram holds the next root already
 
 
 @inlined
@@ -108,7 +111,9 @@ def grow_tree(
     zero: Any = np.int64(0)  # a literal 0 would compile each callee once more
     top = n_splits = zero
     meet(meeting)
-    _histogram(shared, own, pairs, top, zero, meeting)
+    tallying = len(own.tally) > 0
+    if not own.drift[0]:
+        _histogram(shared, own, pairs, top, zero, meeting)
     root = nodes[0]
     root.gradient, root.hessian = sums_below(histograms[0], zero, np.int64(BINS))
     root.leaf = root.depth = 0
@@ -118,9 +123,11 @@ def grow_tree(
     least = settings.min_leaf_fraction * root.hessian
     find_splits(histograms, nodes, top, top, least, own.search)
 
-    while top >= 0 and n_splits < len(splits):
+    while top >= 0:
         node = nodes[top]
-        if node.column < 0:
+        if node.column < 0 or n_splits == len(splits):
+            if tallying:
+                count_vote(histograms[top], 1.0 if node.gradient > 0 else -1.0, own.tally)
             top -= 1
             continue
         left, right, depth = node.leaf, n_splits + 1, node.depth + 1
@@ -131,8 +138,10 @@ def grow_tree(
         gradient, hessian = sums_below(histograms[top], node.column, node.bin)
         leaf_sums[left, 0], leaf_sums[left, 1] = gradient, hessian
         leaf_sums[right, 0], leaf_sums[right, 1] = node.gradient - gradient, node.hessian - hessian
-        if depth == settings.max_depth or max(hessian, node.hessian - hessian) < 2 * least:
-            top -= 1
+        last = depth == settings.max_depth or max(hessian, node.hessian - hessian) < 2 * least
+        # The last leaves need histograms of their own only for votes that differ.
+        if last and not (tallying and (gradient > 0) != (node.gradient - gradient > 0)):
+            node.column = -1
             continue
 
         side = _divide(shared, own, top, node.column, node.bin, meeting)
@@ -144,6 +153,8 @@ def grow_tree(
             child = nodes[top + place]
             child.leaf, child.depth = right if place == side else left, depth
             child.gradient, child.hessian = leaf_sums[child.leaf, 0], leaf_sums[child.leaf, 1]
-        find_splits(histograms, nodes, top, top + 1, least, own.search)
+            child.column = -1
+        if not last:
+            find_splits(histograms, nodes, top, top + 1, least, own.search)
         top += 1
     return n_splits

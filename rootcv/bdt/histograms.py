@@ -1,8 +1,8 @@
 """Sums of gradient and hessian per variable and bin, over the cells of one node.
 
 A node's cells are a bit mask, 64 to a word. A histogram is flat, in the order
-[group of 8 variables][bin][variable][hessian, gradient]: a group fits the first-level cache, and
-one bin of it is one vector for the split search.
+[group of 8 variables][bin][variable][hessian, gradient], so that one bin of a group is one
+vector for the split search.
 """
 
 import numpy as np
@@ -12,6 +12,7 @@ from .binning import BINS
 from .jit import inlined, kernel
 from .simd import (
     bits,
+    can_compress,
     count_bits,
     full_like,
     load8,
@@ -20,6 +21,7 @@ from .simd import (
     load_word,
     lowest_bit,
     prefetch,
+    set_positions,
     signed_to_float32,
     store,
     view_as_uint32,
@@ -28,11 +30,11 @@ from .simd import (
 
 GROUP = 8
 GROUP_SIZE = BINS * GROUP * 2
-_TILE = 32
-CHUNK = 4096
+_TILE = 2 * GROUP  # variables per pass over the cells, for 32 kB of sums
+_CHUNK = 2048  # cells listed at a time, which stay in the second-level cache between passes
 _AHEAD = 64  # cells, enough to cover the wait for main memory
 _CACHE_BYTES = 1 << 19
-LIST_SIZE = CHUNK + 64 + _AHEAD + 8
+LIST_SIZE = _CHUNK + 64 + _AHEAD + 16
 
 _SET_BITS = np.argsort(
     1 - np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little"),
@@ -62,47 +64,40 @@ def split_mask(
 
 
 @inlined
-def _list_cells(mask: Array, word: int, stop: int, sparse: bool, cells: Array) -> tuple[int, int]:
-    """List about `CHUNK` set bits. Both ways write ahead, so as not to branch on each bit."""
+def _list_cells(mask: Array, word: int, stop: int, likely: int, cells: Array) -> tuple[int, int]:
+    """List about `_CHUNK` set bits, of which few words have more than `likely`.
+
+    All ways write ahead, so as not to branch on each bit.
+    """
     count = 0
-    while word < stop and count < CHUNK:
+    while word < stop and count < _CHUNK:
         members = mask[np.uint64(word)]
-        if sparse:
-            end = count + count_bits(members)
-            while True:
+        if can_compress():
+            first = full_like(load16(cells, 0), word * 64)
+            store(cells, count, set_positions(members, 0) + first)
+            if max(likely, count_bits(members)) > 16:
+                store(cells, count + 16, set_positions(members, 1) + first)
+                if max(likely, count_bits(members)) > 32:
+                    store(cells, count + 32, set_positions(members, 2) + first)
+                    store(cells, count + 48, set_positions(members, 3) + first)
+            count += count_bits(members)
+        elif likely <= 12:
+            at, count = count, count + count_bits(members)
+            end = max(count, at + likely)
+            while at < end:
                 for step in range(4):
-                    cells[np.uint64(count + step)] = word * 64 + lowest_bit(members)
+                    cells[np.uint64(at + step)] = word * 64 + lowest_bit(members)
                     members &= members - np.uint64(1)
-                count += 4
-                if count >= end:
-                    break
-            count = end
+                at += 4
         else:
+            base = full_like(load8(cells, 0), word * 64)
             for step in range(8):
                 byte = np.uint8(members >> np.uint64(8 * step))
                 positions = widen_to_uint32(load8(_SET_BITS, byte * 8))
-                store(cells, count, positions + (word * 64 + 8 * step))
+                store(cells, count, positions + (base + 8 * step))
                 count += count_bits(byte)
         word += 1
     return word, count
-
-
-@inlined
-def _is_unbroken(mask: Array, start: int, n_members: int) -> bool:
-    """Whether the members are the first cells from word `start` on, as in a root without a bag."""
-    for taken in range(0, n_members, 64):
-        if lowest_bit(~mask[start + taken // 64]) < min(n_members - taken, 64):
-            return False
-    return True
-
-
-@inlined
-def _add_cell(rows: Array, first: int, width: int, pairs: Array, cell: int, sums: Array) -> None:
-    pair, row = load_word(pairs, 2 * cell), cell * rows.shape[1] + first
-    for j in range(GROUP):
-        if j < width:
-            at = first * BINS + np.int64(rows.flat[np.uint64(row + j)]) * GROUP + j
-            sums[np.uint64(at)] += pair
 
 
 @inlined
@@ -112,24 +107,26 @@ def _add_cells(
     width: int,
     pairs: Array,
     cells: Array,
-    run: int,
     count: int,
+    fetch: bool,
     sums: Array,
 ) -> None:
-    """Add `count` cells: from `run` on, or those listed if it is negative."""
-    if run >= 0:
-        for cell in range(run, run + count):
-            _add_cell(rows, first, width, pairs, cell, sums)
-        return
-    uncached = rows.size > _CACHE_BYTES
+    """Add the listed cells to the sums of `width` variables from `first` on."""
+    p = rows.shape[1]
     for i in range(count):
-        if uncached:
+        if fetch:
             coming = np.int64(cells[np.uint64(i + _AHEAD)])
-            # A row can straddle two cache lines, and the next groups will need both.
-            prefetch(rows, coming * rows.shape[1] + first)
-            prefetch(rows, coming * rows.shape[1] + min(first + 63, rows.shape[1] - 1))
+            # A row can straddle two cache lines, and the next passes will need both.
+            prefetch(rows, coming * p + first)
+            prefetch(rows, coming * p + min(first + 63, p - 1))
             prefetch(pairs, 2 * coming)
-        _add_cell(rows, first, width, pairs, np.int64(cells[i]), sums)
+        cell = np.int64(cells[i])
+        pair = load_word(pairs, 2 * cell)
+        for j in range(_TILE):
+            if j >= width:
+                break
+            found = np.int64(rows.flat[np.uint64(cell * p + first + j)])
+            sums[np.uint64((j // GROUP * BINS + found) * GROUP + j % GROUP)] += pair
 
 
 @kernel
@@ -146,25 +143,22 @@ def fill_histogram(
     out: Array,
 ) -> None:
     """Histogram the `n_members` cells in words `start` to `stop`. `sums` is left all zero."""
-    sparse = n_members < 3 * (stop - start)
-    # Rows of more than a cache line are read in strides, and need the list to be prefetched.
-    unbroken = rows.shape[1] <= 64 and _is_unbroken(mask, start, n_members)
+    mean = n_members / max(stop - start, 1)
+    likely = int(mean + 1.5 * np.sqrt(mean)) + 1
+    # The processor foresees dense reads of short rows by itself.
+    fetch = rows.size > _CACHE_BYTES and (mean < 32 or rows.shape[1] > 64)
     word = start
     while word < stop:
-        if unbroken:
-            run, count = 64 * word, min(CHUNK, n_members - 64 * (word - start))
-            word += CHUNK // 64
-        else:
-            run = -1
-            word, count = _list_cells(mask, word, stop, sparse, cells)
-        for first in range(0, rows.shape[1], GROUP):
-            width = min(GROUP, rows.shape[1] - first)
-            if width == GROUP:  # a constant width compiles to a tighter loop
-                _add_cells(rows, first, GROUP, pairs, cells, run, count, sums)
+        word, count = _list_cells(mask, word, stop, likely, cells)
+        for first in range(0, rows.shape[1], _TILE):
+            width, part = rows.shape[1] - first, sums[first * BINS :]
+            # Constant arguments compile to tighter loops.
+            if fetch:
+                _add_cells(rows, first, width, pairs, cells, count, True, part)
             elif width == 4:
-                _add_cells(rows, first, 4, pairs, cells, run, count, sums)
+                _add_cells(rows, first, 4, pairs, cells, count, False, part)
             else:
-                _add_cells(rows, first, width, pairs, cells, run, count, sums)
+                _add_cells(rows, first, width, pairs, cells, count, False, part)
     unit = load16(units, 0)
     for at in range(0, len(sums), GROUP):
         packed = load8(sums, at)

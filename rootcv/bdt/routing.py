@@ -16,6 +16,7 @@ from .simd import (
     load16,
     load256,
     look_up,
+    prefetch,
     store,
     where,
     widen_to_float64,
@@ -57,6 +58,15 @@ def _route(
     else:
         for i in range(BLOCK):
             out[i] = values[leaves[i]]
+
+
+@inlined
+def fetch_block(columns: Array, start: int, splits: Array) -> None:
+    """Ask for what `add_tree` will read: the columns are too many for the processor to follow."""
+    if start < columns.shape[1]:
+        for s in range(len(splits)):
+            for at in range(0, BLOCK, 64):
+                prefetch(columns, splits[s, COLUMN] * columns.shape[1] + start + at)
 
 
 @kernel

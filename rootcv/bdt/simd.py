@@ -175,6 +175,7 @@ def _shuffler(order: list[int]) -> Any:
 # Of two 16-lane vectors:
 even_lanes = _shuffler(list(range(0, 32, 2)))
 odd_lanes = _shuffler(list(range(1, 32, 2)))
+swap_pairs = _shuffler([lane ^ 1 for lane in range(16)])
 interleave = _shuffler([lane // 2 + 16 * (lane % 2) for lane in range(32)])
 
 
@@ -221,6 +222,36 @@ for _operation, _on_floats, _on_unsigned in [
     (operator.eq, "==", "=="),
 ]:
     _define(_operation, _on_floats, _on_unsigned)
+
+
+def _compresses(context: Any) -> bool:
+    # numba tells no other way what it compiles for, which the user can set to any processor.
+    return "+avx512vbmi2" in context.codegen().magic_tuple()[2]
+
+
+@intrinsic
+def can_compress(_: Any) -> Any:
+    return types.boolean(), lambda context, *_: ir.IntType(1)(_compresses(context))
+
+
+@intrinsic
+def set_positions(_: Any, word: Any, part: Any) -> Any:
+    """The positions of a word's set bits, 16 for each `part`. Only where `can_compress()`."""
+    found = Vector(types.uint32, 16)
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        lanes, flags = ir.VectorType(ir.IntType(8), 64), ir.VectorType(ir.IntType(1), 64)
+        packed = every = lanes(list(range(64)))
+        if _compresses(context):
+            kind = ir.FunctionType(lanes, [lanes, lanes, flags])
+            name = "llvm.x86.avx512.mask.compress.v64i8"
+            function = builder.module.declare_intrinsic(name, fnty=kind)
+            packed = builder.call(function, [every, every, builder.bitcast(args[0], flags)])
+        first = 16 * part.literal_value
+        chosen = _shuffle(builder, packed, packed, list(range(first, first + 16)))
+        return builder.zext(chosen, context.get_value_type(found))
+
+    return (found(types.uint64, part), build) if isinstance(part, types.Literal) else None
 
 
 @intrinsic

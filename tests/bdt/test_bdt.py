@@ -1,4 +1,3 @@
-
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -66,6 +65,19 @@ def test_adaboost_matches_scikit_learn():
     tree = DecisionTreeClassifier(max_depth=3, min_weight_fraction_leaf=0.05)
     judge = AdaBoostClassifier(tree, n_estimators=25, learning_rate=0.5).fit(X, y, w)
     assert_allclose(ours.decision_function(X), judge.decision_function(X) / 2, atol=1e-5)
+
+
+def test_carrying_the_root_over_changes_no_tree(monkeypatch):
+    monkeypatch.setattr(booster, "SEGMENT_CELLS", 1000)
+    X, y, w = toy(4500, 9, levels=40)
+
+    def scores(subsample, threads):
+        bdt = BDT(80, subsample=subsample, **ADABOOST)
+        return run_jobs(lambda _: bdt.fit_and_score(X, y, w), 1, n_jobs=threads)[0]
+
+    assert_array_equal(scores(1, 1), scores(1, 3))
+    # A bag that leaves out nothing has every root filled anew.
+    assert_allclose(scores(1, 1), scores(1 - 1e-9, 1), atol=1e-4)
 
 
 def test_as_good_as_scikit_learn_on_fresh_events():

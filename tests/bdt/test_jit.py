@@ -88,3 +88,11 @@ def test_a_full_disk_only_loses_the_cache(fresh_kernel, monkeypatch):
 
     monkeypatch.setattr(os, "replace", refuse)
     assert [fresh_kernel(), fresh_kernel()] == [False, False]
+
+
+def test_a_processor_without_wide_vectors_fills_the_same_histograms(tmp_path):
+    test = f"{Path(__file__).with_name('test_kernels.py')}::test_histogram_sums_the_members"
+    generic = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path), "PYTEST_ADDOPTS": ""}
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", test]
+    done = subprocess.run(command, env=os.environ | generic, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
