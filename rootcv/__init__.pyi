@@ -13,6 +13,8 @@ from .data.dataset import Dataset as Dataset
 from .data.folds import Folds as Folds
 from .diagnostics.comparison import compare as compare
 from .diagnostics.learning import learning_curve as learning_curve
+from .diagnostics.reweighting import reweight as reweight
+from .diagnostics.selection import select_variables as select_variables
 from .loading.load import load as load
 from .loading.sample import Sample as Sample
 from .mlp.estimator import MLP as MLP

@@ -376,8 +376,42 @@ class Model:
 
         return write_header(self, path, assume_new=assume_new, overwrite=overwrite)
 
+    def to_onnx(self, path: PathLike, *, assume_new: bool = False, overwrite: bool = False) -> Path:
+        """Write all folds and the fold rule as one ONNX graph. It needs the `onnx` extra.
+
+        Parameters
+        ----------
+        path
+            The file to write.
+        assume_new
+            Allow stratified folds, vouching that the export will score no training event.
+        overwrite
+            Replace a file that is not an earlier one of this kind.
+
+        Returns
+        -------
+        Path
+            The file. Its inputs are `X` (float32 rows of `columns`) and `event_id` (int64), and its
+            output is `score`.
+
+        Examples
+        --------
+        >>> import rootcv
+        >>> cv = rootcv.cross_validate(rootcv.BDT(20), rootcv.toy.toy_dataset(300), 3)
+        >>> cv.model.to_onnx("bdt.onnx", assume_new=True).name
+        'bdt.onnx'
+        """
+        from ..export.onnx import write_onnx
+
+        return write_onnx(self, path, assume_new=assume_new, overwrite=overwrite)
+
     def to_tmva(
-        self, directory: PathLike, *, assume_new: bool = False, overwrite: bool = False
+        self,
+        directory: PathLike,
+        *,
+        raw: bool = False,
+        assume_new: bool = False,
+        overwrite: bool = False,
     ) -> Path:
         """Write weights files for `TMVA::Reader`, and a macro that shows how to read them.
 
@@ -385,6 +419,9 @@ class Model:
         ----------
         directory
             Where to put them.
+        raw
+            Leave out the map of a tuned or flat score, for which TMVA's format has no place. The
+            Reader's scores are then not the model's, and their scale differs from fold to fold.
         assume_new
             Allow stratified folds, vouching that the export will score no training event.
         overwrite
@@ -404,7 +441,7 @@ class Model:
         """
         from ..export.tmva import write_weights
 
-        return write_weights(self, directory, assume_new=assume_new, overwrite=overwrite)
+        return write_weights(self, directory, raw=raw, assume_new=assume_new, overwrite=overwrite)
 
     def __repr__(self) -> str:
         return f"<Model {self.name!r}: {self.folds}, {len(self.variables)} variables>"
