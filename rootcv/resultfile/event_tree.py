@@ -51,7 +51,7 @@ def branch_names(cv: CVResult) -> dict[str, list[str]]:
 
 def write_events(file: Any, cv: CVResult, names: Mapping[str, list[str]]) -> None:
     data = cv.data
-    named = {
+    named: dict[str, Any] = {
         "variables": data.X.T[:_MOST_BRANCHES],
         "spectators": data.spectators.values(),
         "scores": cv.scores.reshape(len(data), -1).T,

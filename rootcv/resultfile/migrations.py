@@ -13,7 +13,7 @@ from ..core.arrays import Array
 # The keys that format 2 added, with what held for every file before.
 _TASK = {"kind": "binary", "classes": ["background", "signal"]}
 _RECIPE = {"id_parts": [], "hashed_id": False, "spectators": {}, "categories": {}, "target": None}
-_RESULT = {"flat": None, "flat_in": [], "study_text": ""}
+_RESULT: dict[str, Any] = {"flat": None, "flat_in": [], "study_text": ""}
 _BDT = {"cut_grid": "even", "min_leaf_events": 0}
 _FOREST = {"outputs": 1, "offset": 0.0}
 

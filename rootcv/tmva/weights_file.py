@@ -64,7 +64,7 @@ class TMVAForest:
         ----------
         X
             An array with the columns of `variables` in order; or a DataFrame, a dict of columns
-            or a `Dataset`, in which they are found by expression or label.
+            or a `Dataset`, in which they are found by expression or label, or else computed.
 
         Returns
         -------
@@ -101,16 +101,26 @@ class TMVAForest:
 
     def _rows(self, X: Any) -> Array:
         if isinstance(X, Dataset):
-            names = [*X.recipe.variables, *X.variables]
-            X = dict(zip(names, [*X.X.T, *X.X.T], strict=True))
-        if not (keys := {key.replace(" ", ""): key for key in column_names(X)}):
+            X = X.named_columns() | dict(zip(X.recipe.variables, X.X.T, strict=True))
+        if not (keys := {text.replace(" ", ""): key for text, key in column_names(X).items()}):
             return as_matrix(X)[0]
-        named = zip(self.variables, self.labels, strict=True)
-        found = [keys.get(one.replace(" ", ""), keys.get(label, one)) for one, label in named]
-        return pick_columns(X, found, "X lacks")
+        columns = {}
+        for expression, label in zip(self.variables, self.labels, strict=True):
+            key = keys.get(expression.replace(" ", ""), keys.get(label))
+            columns[expression] = _computed(expression, X) if key is None else X[key]
+        return pick_columns(columns, self.variables)
 
     def __repr__(self) -> str:
         return f"<TMVA BDT {self.name!r}: {len(self._trees)} trees on {', '.join(self.labels)}>"
+
+
+def _computed(expression: str, X: Any) -> Array:
+    from ..formula.memory import in_memory  # awkward is slow to import
+
+    try:
+        return in_memory(X, {}).values(expression)
+    except RootCVError as error:
+        raise RootCVError(f"X lacks {expression!r}, and it cannot be computed. {error}") from error
 
 
 def read_weights(path: PathLike) -> TMVAForest:

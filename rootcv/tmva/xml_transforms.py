@@ -99,9 +99,9 @@ def _cumulative(pdf: Element) -> Step:
     if (pdf.attrib["InterpolMethod"], pdf.attrib["MaxNSmooth"]) != ("1", "0"):
         raise Unsupported("its VarTransform Gauss has smoothed distributions")
     shares = numbers(pdf, "Histogram").astype(np.float32)
-    span = [float(only(pdf, "Histogram").attrib[end]) for end in ("XMin", "XMax")]
+    low, high = (float(only(pdf, "Histogram").attrib[end]) for end in ("XMin", "XMax"))
     uneven = pdf.find("HistogramBinning") is not None
-    edges = numbers(pdf, "HistogramBinning") if uneven else np.linspace(*span, len(shares) + 1)
+    edges = numbers(pdf, "HistogramBinning") if uneven else np.linspace(low, high, len(shares) + 1)
     fine = edges[0] + (np.arange(_FINE_BINS) + 0.5) * ((edges[-1] - edges[0]) / _FINE_BINS)
     sampled = _straight((edges[:-1] + edges[1:]) / 2, shares, fine)
     sampled = np.where(sampled > _TINY, sampled, shares[np.searchsorted(edges, fine, "right") - 1])

@@ -12,7 +12,7 @@ import uproot
 from ntuples import write_tree
 from numpy.testing import assert_allclose, assert_array_equal
 from packaging.version import parse as parse_version
-from stored.make import STORED, stored_events
+from stored.make import STORED, scores, stored_events
 from studies import gaussians
 
 import rootcv
@@ -286,7 +286,7 @@ def test_a_full_disk_or_a_kill_leaves_the_earlier_files(last, name, tmp_path):
 
 
 @pytest.mark.parametrize("name", EXPECTED)
-def test_files_of_earlier_releases_still_open(name):
+def test_files_of_earlier_releases_still_open(name, tmp_path):
     found = rootcv.read(STORED / name)
     assert type(found).__name__ == EXPECTED[name]["type"]
     model, data = getattr(found, "model", found), stored_events()
@@ -295,12 +295,23 @@ def test_files_of_earlier_releases_still_open(name):
             model.predict(data)
         return
     for X, key in [(data.X, "training"), (data.X + 1, "new")]:
-        assert_allclose(
-            model.predict(X[::8], data.event_id[::8], assume_new=True),
-            EXPECTED[name][key],
-            atol=1e-6,
-        )
+        assert_allclose(scores(model, X), EXPECTED[name][key], atol=1e-6)
     if model is not found:
         cv = getattr(found, "cv", found)
         assert_allclose(model.predict(cv.data), cv.scores, atol=1e-12)
-        assert f"{cv.metrics['roc_integral'].mean:.4f}" in str(found)
+        assert f"{next(iter(cv.metrics.values())).mean:.4f}" in str(found)
+        again = rootcv.read(found.write(tmp_path / name))
+        assert str(again) == str(found)
+        assert_array_equal(again.model.predict(cv.data), model.predict(cv.data))
+
+
+def test_format_1_keeps_its_parameters_and_has_no_maps():
+    tuned = rootcv.read(STORED / "format1_tuning.root")
+    old = {"learning_rate": 0.02, "min_leaf_fraction": 0.005, "subsample": 0.6, "cut_grid": "even"}
+    for scorer, params in zip(tuned.model.scorers, tuned.fold_params, strict=True):
+        (part,) = scorer.parts
+        assert part.estimator.get_params() == BDT(**old, **params).get_params()
+        assert (part.maps, scorer.threshold) == ((), 0)
+    assert tuned.held_out.mean == 0.743125
+    stack = rootcv.read(STORED / "format1_model_nested.root").classifiers[0][-1]
+    assert stack.estimators[1][1].cut_grid == stack.estimators_[1].cut_grid == "even"

@@ -1,7 +1,7 @@
 """Makes the small files of toy data that later releases must still open.
 
 Run `python tests/stored/make.py` after raising the format version. It adds the files of the new
-format and their scores to `expected.json`. Keep those of every released format.
+format and their scores to `expected.json`. Those of a released format are never made again.
 """
 
 import json
@@ -27,27 +27,51 @@ def stored_events():
 
 def studies():
     from lightgbm import LGBMClassifier
-    from sklearn.ensemble import RandomForestClassifier
-    from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import StandardScaler
+    from sklearn.ensemble import StackingClassifier
+    from sklearn.linear_model import LogisticRegression
     from xgboost import XGBClassifier
 
-    from rootcv.classifiers.fisher import Fisher
-    from rootcv.classifiers.svm import SVM
+    def labelled(*truth, **task):
+        ids = [np.arange(80) % 3, data.event_id]
+        return rootcv.Dataset.from_arrays(
+            data.X, *truth, variables=["a", "b"], event_id=ids, **task
+        )
+
+    def model(estimator, events):
+        return rootcv.cross_validate(estimator, events, Folds.stratified(2)).model
 
     data = stored_events()
-    yield "cv", rootcv.cross_validate(BDT(4), replace(data, event_id=None), 2)
+    classes = labelled(np.arange(80) // 27, classes=["u", "v", "w"])
+    target = labelled(target=data.X @ [3, 1])
+    categories = labelled(data.y, categories={"low": "a < 1.75", "high": "a >= 1.75"})
+    yield "cv", rootcv.cross_validate(BDT(4), replace(data, event_id=None), 2, flat_in="b")
     space = {"n_trees": Range(2, 5), "max_depth": Range(1, 3)}
-    yield "tuning", rootcv.tune(BDT(4), data, space, 2, inner_folds=2, trials=3)
-    for name, classifier in {
-        "adaboost": BDT(4, boost="ada", max_depth=2),
-        "svm": SVM(),
-        "fisher": Fisher(),
-        "sklearn": make_pipeline(StandardScaler(), RandomForestClassifier(2, max_depth=2)),
-        "xgboost": XGBClassifier(n_estimators=2, max_depth=2),
-        "lightgbm": LGBMClassifier(n_estimators=2, min_child_samples=5),
-    }.items():
-        yield f"model_{name}", rootcv.cross_validate(classifier, data, Folds.stratified(2)).model
+    yield "tuning", rootcv.tune(BDT(4), categories, space, 2, inner_folds=2, trials=3)
+    yield "classes", rootcv.cross_validate(BDT(4), classes, 2)
+    members = [rootcv.BDTRegressor(4), rootcv.MLPRegressor((3,), n_steps=20)]
+    yield "regression", rootcv.cross_validate(rootcv.EnsembleRegressor(members), target, 2)
+    own = [
+        BDT(4, boost="ada", max_depth=2),
+        rootcv.MLP((3,), n_steps=20),
+        rootcv.SVM(),
+        rootcv.tmva.Fisher(),
+    ]
+    yield "model_ensemble", model(rootcv.Ensemble(own), data)
+    yield "model_transformed", model(rootcv.tmva.method("LD", "VarTransform=N,G,D"), data)
+    stacked = [
+        ("a", BDT(4)),
+        ("b", XGBClassifier(n_estimators=2, max_depth=2)),
+        ("c", LGBMClassifier(n_estimators=2, min_child_samples=5, verbose=-1)),
+    ]
+    stack = StackingClassifier(stacked, LogisticRegression(), cv=2)
+    yield "model_nested", model(stack, classes)
+
+
+def scores(model, X):
+    """Of every eighth event."""
+    return model.predict(
+        {"a": X[::8, 0], "b": X[::8, 1]}, stored_events().event_id[::8], assume_new=True
+    )
 
 
 def main():
@@ -57,7 +81,7 @@ def main():
         path = study.write(STORED / f"format{FORMAT_VERSION}_{name}.root")
         model = getattr(study, "model", study)
         expected[path.name] = {"type": type(study).__name__} | {
-            key: model.predict(X[::8], data.event_id[::8], assume_new=True).round(8).tolist()
+            key: scores(model, X).round(8).tolist()
             for key, X in {"training": data.X, "new": data.X + 1}.items()
         }
     lines = [f"  {json.dumps(name)}: {json.dumps(entry)}" for name, entry in expected.items()]

@@ -1,4 +1,5 @@
 import gzip
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -166,6 +167,13 @@ def test_a_file_is_read_as_people_keep_it(tmp_path):
     np.testing.assert_allclose(read_weights(path).predict(X), np.tanh(37 * 0.5))
 
 
+def test_an_expression_is_computed_from_the_columns(weights):
+    bdt, (a, b, c) = read_weights(weights), np.abs(gaussians().X.T, dtype=float)
+    bdt = replace(bdt, variables=["a", "log(b)", "a + c"], labels=["x", "y", "z"])
+    expected = bdt.predict(np.column_stack([a, np.log(b), a + c]))
+    np.testing.assert_array_equal(bdt.predict({"a": a, "b": b, "c": c}), expected)
+
+
 def test_a_masked_value_is_missing(weights):
     X = np.ma.masked_array(np.ones((2, 3)), [[0, 1, 0], [0, 0, 0]])
     bdt = read_weights(weights)
@@ -181,4 +189,4 @@ def test_wrong_input_is_named(weights):
     with pytest.raises(rootcv.RootCVError, match="3 variables"):
         bdt.predict(np.zeros((5, 2)))
     with pytest.raises(rootcv.RootCVError, match=r"lacks 'log\(b\)"):
-        bdt.predict(gaussians())
+        bdt.predict({"a": [1.0], "c": [1.0]})
