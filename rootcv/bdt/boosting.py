@@ -6,7 +6,7 @@ import numpy as np
 
 from ..core.arrays import Array
 from .growing import Private, Settings, Shared, grow_tree
-from .jit import kernel
+from .jit import inlined, kernel
 from .losses import (
     ADABOOST,
     LOGISTIC,
@@ -51,6 +51,18 @@ def draw_bag(n_cells: int, share: float, key: int, start: int, stop: int, mask: 
         mask[word] = drawn
         count += count_bits(drawn)
     return count
+
+
+@inlined
+def _spare_the_rest(
+    n_cells: int, share: float, key: int, start: int, mask: Array, votes: Array
+) -> None:
+    """Cancel a block's votes outside the bag: as in TMVA, AdaBoost boosts only what a tree saw."""
+    draw_bag(n_cells, share, key, start // 64, (start + BLOCK) // 64, mask)
+    for word in range(BLOCK // 64):
+        drawn = mask[start // 64 + word]
+        for lane in range(64):
+            votes[np.uint64(word * 64 + lane)] *= np.float32(np.int32(drawn >> np.uint64(lane)) & 1)
 
 
 @kernel
@@ -112,6 +124,10 @@ def boost(
             if uncached:
                 fetch_block(columns, start + 2 * BLOCK, splits)
             add_tree(columns, start, splits, values, scratch, margin)
+            if loss == ADABOOST and settings.subsample < 1:
+                _spare_the_rest(
+                    n_cells, settings.subsample, keys[tree], start, shared.masks[0], scratch.steps
+                )
             if output == len(margins) - 1:
                 next_pairs(
                     loss, shared.weights, margins, scratch.steps, factor, scale, start, shared.pairs

@@ -15,7 +15,7 @@ def automatic_size(n_effective: float, n_classes: int) -> dict[str, Any]:
     ratio = n / _TYPICAL
     n_trees, rate, leaf = 400 * ratio**0.15, 0.02 * max(ratio, 1) ** 0.45, 70 / n
     if n_classes == 0:  # a target has fine detail, and must be followed to the ends of its range
-        rate, leaf = max(rate, 0.04), min(200 / n, 0.005)
+        n_trees, rate, leaf = 0.75 * n_trees, max(rate, 0.04), 25 / n
     elif n_classes > 2:  # every round costs a tree per class
         n_trees, rate = 250, max(1.4 * rate, 0.04)
     return {

@@ -80,6 +80,18 @@ def test_carrying_the_root_over_changes_no_tree(monkeypatch):
     assert_allclose(scores(1, 1), scores(1 - 1e-9, 1), atol=1e-4)
 
 
+def test_bagged_adaboost_boosts_only_the_bag():
+    X, y, w = toy(3000)
+    bdt = BDT(subsample=0.3, **ADABOOST)
+    cells = bdt.prepare(X, y, w)
+    fit = bdt.start(cells)
+    fit.grow_to(1)
+    factor = (fit._shared.weights[y, cells.of_event] / cells.weights[y, cells.of_event]).round(3)
+    wrong, boosted = (fit.scores() > 0) != y, factor > 1.1 * factor.min()
+    assert not boosted[~wrong].any()
+    assert boosted[wrong].mean() == pytest.approx(0.3, abs=0.05)
+
+
 def test_as_good_as_scikit_learn_on_fresh_events():
     (X, y, _), (fresh_X, fresh_y, _) = toy(8000, 10), toy(8000, 10, seed=1)
     ours = BDT().fit(X, y).decision_function(fresh_X)
