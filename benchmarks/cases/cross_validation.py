@@ -1,25 +1,30 @@
 """Cross-validation of the BDT on the Higgs sample."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import rootcv
 from benchmarks import ours
-from benchmarks.datasets import higgs4, higgs28
+from benchmarks.datasets import heptut, higgs4, higgs28, zv
 from benchmarks.peers import boosters, tmva
 from benchmarks.peers.boosters import Forest
 from benchmarks.registry import Bench, case
-from benchmarks.rows import Row, faster_by, roc_at_least, roc_keeps_up
+from benchmarks.rows import Row, faster_by, roc_keeps_up
 from benchmarks.timing import race
 
 
 @case
 def default_bdt(bench: Bench) -> Iterator[Row]:
-    """The ROC integral that BDT() reaches untuned."""
-    for name, load, floor in [("Higgs-4", higgs4, 0.741), ("Higgs-28", higgs28, 0.796)]:
-        default = ours.cross_validation(rootcv.BDT(), load(bench), rootcv.Folds.stratified(5))
-        (measured,) = race([default], bench.repeat)
-        yield Row(f"{name}, 5 folds, default `BDT()`", measured, targets=[roc_at_least(floor)])
+    """The ROC integral that BDT() reaches untuned, against that of one fixed size."""
+    fixed = rootcv.BDT(400, max_depth=6, learning_rate=0.02, min_leaf_fraction=0.005)
+    for name, load in {"Higgs-4": higgs4, "Higgs-28": higgs28, "zv": zv, "heptut": heptut}.items():
+        data = load(bench)
+        data, folds = replace(data, event_id=data.entry), rootcv.Folds.by_event(5)
+        peer = replace(ours.cross_validation(fixed, data, folds), name="400 trees of depth 6")
+        measured, *peers = race(
+            [ours.cross_validation(rootcv.BDT(), data, folds), peer], bench.repeat
+        )
+        yield Row(f"{name}, 5 folds, default `BDT()`", measured, peers, [roc_keeps_up(0.0005)])
 
 
 @case
@@ -38,7 +43,7 @@ def tmva_100_folds(bench: Bench) -> Iterator[Row]:
     (measured,) = race([ours.cross_validation(bdt, data, folds)], bench.repeat)
     peer = tmva.cross_validate(options, data, folds.assign(data), bench.scratch)
     work = "Higgs-4, 100 folds, AdaBoost, 800 trees, depth 3, all metrics"
-    yield Row(work, measured, [peer], [faster_by(40), roc_keeps_up()])
+    yield Row(work, measured, [peer], [faster_by(120), roc_keeps_up()])
 
 
 @case

@@ -9,6 +9,7 @@ import numpy as np
 
 import rootcv
 from benchmarks import ours
+from benchmarks.cases.large_samples import resampled_higgs, with_small_leaves
 from benchmarks.datasets import higgs28, toy
 from benchmarks.peers import boosters
 from benchmarks.peers.boosters import Forest
@@ -22,46 +23,89 @@ FOREST = Forest(100, max_depth=6, learning_rate=0.1)
 MANY = 10_000_000
 
 
-def _cross_validate(n_events: int, k: int, forest: Forest) -> tuple[float, float]:
+def _cross_validate(
+    bench: Bench, n_events: int, k: int, forest: Forest, repeat: int = 1
+) -> tuple[float, float]:
     """The seconds, and the ROC integral of the first fold."""
     rootcv.cross_validate(rootcv.BDT(2), toy(1000, 28), progress=False)
-    data = toy(n_events, 28)
-    start = time.perf_counter()
-    result = rootcv.cross_validate(rootcv.BDT(**asdict(forest)), data, k, progress=False)
-    return time.perf_counter() - start, result.metrics["roc_integral"].per_fold[0]
+    data, seconds = resampled_higgs(bench, n_events), []
+    for _ in range(repeat):
+        start = time.perf_counter()
+        result = rootcv.cross_validate(rootcv.BDT(**asdict(forest)), data, k, progress=False)
+        seconds.append(time.perf_counter() - start)
+    return min(seconds), result.metrics["roc_integral"].per_fold[0]
+
+
+def _memory_row(work: str, peak: int, factor: float) -> Row:
+    return Row(
+        f"{work}: peak memory of the process",
+        Measurement("rootcv", peak / 1e9, "GB"),
+        [Measurement("the float32 matrix", MANY * 28 * 4 / 1e9, "GB")],
+        [costs_at_most(factor)],
+    )
 
 
 @case
 def ten_million_events(bench: Bench) -> Iterator[Row]:
-    """Growth from 1M events, peak memory, and accuracy against LightGBM (takes minutes)."""
+    """Growth with the events, peak memory, and accuracy against LightGBM (takes minutes)."""
     require("lightgbm")
-    small, large = (peak_memory(_cross_validate, n, 5, FOREST) for n in (MANY // 10, MANY))
-    seconds, roc = large.result
+    runs = {
+        n: peak_memory(_cross_validate, bench, n, 4, with_small_leaves(n), repeat)
+        for n, repeat in {MANY // 100: bench.repeat, MANY // 10: bench.repeat, MANY: 1}.items()
+    }
+    # Three of the four folds train 100 trees on each event.
+    least, *larger = (
+        Measurement(f"{n:,} events", run.result[0] / (300 * n) * 1e9, "ns")
+        for n, run in runs.items()
+    )
+    for cost in larger:
+        work = f"Higgs-28 resampled to {cost.name}, 4 folds: time per event and tree"
+        yield Row(work, cost, [least], [costs_at_most(1.2)])
+    (seconds, roc), forest = runs[MANY].result, with_small_leaves(MANY)
     yield Row(
-        "Toy 10M × 28, 5 folds, 100 trees, depth 6",
+        "10M events, 4 folds, 100 trees, depth 6",
         Measurement("rootcv", seconds),
-        [Measurement("1M events", small.result[0])],
+        [Measurement("1M events", runs[MANY // 10].result[0])],
         [costs_at_most(12)],
     )
+    yield _memory_row("10M × 28, 4 folds", runs[MANY].peak, 3)
     # Memory does not depend on the number of trees.
-    twenty = peak_memory(_cross_validate, MANY, 20, replace(FOREST, n_trees=5))
-    for folds, footprint in [("5 folds", large), ("20 folds of 5 trees", twenty)]:
-        yield Row(
-            f"Toy 10M × 28, {folds}: peak memory of the process",
-            Measurement("rootcv", footprint.peak / 1e9, "GB"),
-            [Measurement("the float32 matrix", MANY * 28 * 4 / 1e9, "GB")],
-            [costs_at_most(3)],
-        )
-    data = toy(MANY, 28)
-    events, held_out = Events.of(data), rootcv.Folds.stratified(5).assign(data) == 0
+    twenty = peak_memory(_cross_validate, bench, MANY, 20, replace(forest, n_trees=5))
+    yield _memory_row("10M × 28, 20 folds of 5 trees", twenty.peak, 3)
+    data = resampled_higgs(bench, MANY)
+    events, held_out = Events.of(data), rootcv.Folds.stratified(4).assign(data) == 0
     start = time.perf_counter()
-    peer = boosters.lightgbm_roc(FOREST, events[~held_out], events[held_out], CORES)
+    peer = boosters.lightgbm_roc(forest, events[~held_out], events[held_out], CORES)
     yield Row(
-        "Toy 10M × 28, one fold",
-        Measurement("rootcv", seconds / 5, roc=roc, note="a fifth of the above"),
+        "10M × 28, one fold",
+        Measurement("rootcv", seconds / 4, roc=roc, note="a quarter of the above"),
         [Measurement("LightGBM", time.perf_counter() - start, roc=peer)],
         [Target("ROC within 0.001", lambda _: abs(roc - peer) <= 0.001)],
     )
+
+
+def _five_classes(n_events: int) -> float:
+    for n in (1000, n_events):  # the first is the warm-up
+        X = np.random.default_rng(0).standard_normal((n, 28), np.float32)
+        for label in range(5):
+            X[label::5, label::5] += 0.5
+        labels = np.resize(np.arange(5, dtype=np.int8), n)
+        data = rootcv.Dataset.from_arrays(X, labels, classes=list("abcde"))
+        start = time.perf_counter()
+        rootcv.cross_validate(
+            rootcv.BDT(**asdict(replace(FOREST, n_trees=10))), data, 4, progress=False
+        )
+    return time.perf_counter() - start
+
+
+@case
+def ten_million_in_five_classes(bench: Bench) -> Iterator[Row]:
+    """Growth from 1M events, and peak memory (takes a minute)."""
+    small, large = (peak_memory(_five_classes, n) for n in (MANY // 10, MANY))
+    work = "Toy 10M × 28, five classes, 4 folds, 10 rounds"
+    peers = [Measurement("1M events", small.result)]
+    yield Row(work, Measurement("rootcv", large.result), peers, [costs_at_most(12)])
+    yield _memory_row(work, large.peak, 4)
 
 
 @case

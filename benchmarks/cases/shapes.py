@@ -66,10 +66,3 @@ def wide_samples(bench: Bench) -> Iterator[Row]:
         for side, cost, roc, note in zip(runs[0], costs, rocs, notes, strict=True)
     )
     yield Row("Toy 20k × 200, mean of eight samples", measured, peers, [roc_keeps_up()])
-
-
-@case
-def million_events(bench: Bench) -> Iterator[Row]:
-    """1M events of 28 variables (takes minutes)."""
-    forest = Forest(100, max_depth=6, learning_rate=0.1)
-    yield against_boosters(bench, "Toy 1M × 28", toy(1_000_000, 28), forest, factor=2)
