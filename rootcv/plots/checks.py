@@ -17,7 +17,11 @@ from .subjects import Result, diagnostic_of
 
 
 def overtraining(
-    result: Result | Overtraining, *, log: bool = False, ax: Axes | None = None
+    result: Result | Overtraining,
+    *,
+    log: bool = False,
+    xlabel: str | None = None,
+    ax: Axes | None = None,
 ) -> Axes:
     """Draw each class's scores on held-out events (histograms) and training events (points).
 
@@ -28,6 +32,8 @@ def overtraining(
         options.
     log
         Use a logarithmic y axis, which shows the tails.
+    xlabel
+        The label of the x axis.
     ax
         The axes to draw on; by default those of a new figure.
 
@@ -53,7 +59,11 @@ def overtraining(
         look = style.points(number, label=f"{name}, training", zorder=4, markersize=22 * style.em())
         handles.append(ax.errorbar(centres(found.edges), *scores.train, **look))
         tests.append(f"{kind} {p_clause(scores.p_value)}")
-    ax.set(xlabel=style.score_label(found.name), ylabel="(1/N) dN/dx", xlim=found.edges[[0, -1]])
+    ax.set(
+        xlabel=xlabel or style.score_label(found.name),
+        ylabel="(1/N) dN/dx",
+        xlim=found.edges[[0, -1]],
+    )
     if log:
         ax.set_yscale("log")
     elif all((scores.test.values >= 0).all() for scores in classes.values()):
@@ -63,7 +73,11 @@ def overtraining(
 
 
 def sculpting(
-    result: Result | Sculpting, spectator: str | None = None, *, ax: Axes | None = None
+    result: Result | Sculpting,
+    spectator: str | None = None,
+    *,
+    xlabel: str | None = None,
+    ax: Axes | None = None,
 ) -> Axes:
     """Draw the background's shape in a spectator, before any cut and at each working point.
 
@@ -74,6 +88,8 @@ def sculpting(
         options.
     spectator
         The name of a spectator or variable, such as a mass. A finished check needs none.
+    xlabel
+        The label of the x axis, such as "$m_{bb}$ [GeV]"; by default the name.
     ax
         The axes to draw on; by default those of a new figure.
 
@@ -100,11 +116,15 @@ def sculpting(
     ax.set_ylabel("Background, (1/N) dN/dx")
     if all((point.shape.values >= 0).all() for point in found.points):
         ax.set_ylim(bottom=0)
-    return _finish(ax, found, handles)
+    return _finish(ax, found, handles, xlabel)
 
 
 def sculpting_efficiency(
-    result: Result | Sculpting, spectator: str | None = None, *, ax: Axes | None = None
+    result: Result | Sculpting,
+    spectator: str | None = None,
+    *,
+    xlabel: str | None = None,
+    ax: Axes | None = None,
 ) -> Axes:
     """Draw the background efficiency against a spectator. Without sculpting it is flat.
 
@@ -115,6 +135,8 @@ def sculpting_efficiency(
         options.
     spectator
         The name of a spectator or variable, such as a mass. A finished check needs none.
+    xlabel
+        The label of the x axis, such as "$m_{bb}$ [GeV]"; by default the name.
     ax
         The axes to draw on; by default those of a new figure.
 
@@ -139,7 +161,7 @@ def sculpting_efficiency(
         bars = [errors, np.clip(1 - values, 0, errors)]
         handles.append(_draw_points(ax, found, number, (values, bars)))
     ax.set(ylabel="Background efficiency", ylim=(0, min(ax.get_ylim()[1], 1.05)))
-    _finish(ax, found, handles)
+    _finish(ax, found, handles, xlabel)
     ax.set_yticks([tick for tick in ax.get_yticks() if tick <= min(ax.get_ylim()[1], 1.001)])
     return ax
 
@@ -165,8 +187,8 @@ def _draw_points(ax: Axes, found: Sculpting, number: int, histogram: Any) -> Any
     return ax.errorbar(centres(found.edges) + shift, *histogram, **look)
 
 
-def _finish(ax: Axes, found: Sculpting, handles: list[Any]) -> Axes:
-    ax.set(xlabel=style.plain(found.spectator), xlim=found.edges[[0, -1]])
+def _finish(ax: Axes, found: Sculpting, handles: list[Any], xlabel: str | None) -> Axes:
+    ax.set(xlabel=xlabel or style.plain(found.spectator), xlim=found.edges[[0, -1]])
     style.round_ticks(ax.xaxis, 8)
     title = f"Background kept by {style.plain(found.name, 20)}"
     if np.isfinite(found.p_value):

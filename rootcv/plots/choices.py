@@ -1,4 +1,4 @@
-"""Which variables, which cut, which classifier, and how much simulation?"""
+"""Which variables, which classifier, and how much simulation?"""
 
 from collections.abc import Mapping
 from typing import Any
@@ -9,18 +9,21 @@ from matplotlib.ticker import LogLocator, NullFormatter
 
 from ..core.errors import whole_number
 from ..diagnostics.comparison import Comparison, compare
-from ..diagnostics.cuts import CutScan
 from ..diagnostics.importance import Importance
 from ..diagnostics.learning import LearningCurve
 from ..metrics.p_values import p_clause
 from ..metrics.paired import metric_label
 from ..validation.result import CVResult
 from . import style
-from .subjects import Result, diagnostic_of, wrong_subject
+from .subjects import Result, data_of, diagnostic_of, wrong_subject
 
 
 def importance(
-    result: Result | Importance, *, top: int | None = 30, ax: Axes | None = None
+    result: Result | Importance,
+    *,
+    top: int | None = 30,
+    labels: Mapping[str, str] | None = None,
+    ax: Axes | None = None,
 ) -> Axes:
     """Draw the ranking of the variables: what is lost when each is shuffled.
 
@@ -31,6 +34,8 @@ def importance(
         options.
     top
         How many of the most important variables to show; None means all.
+    labels
+        Labels by name, such as {"m_bb": "$m_{bb}$ [GeV]"}.
     ax
         The axes to draw on; by default those of a new figure.
 
@@ -48,6 +53,8 @@ def importance(
     found = diagnostic_of(result, Importance, CVResult.importance)
     total = len(found.variables)
     count = total if top is None else min(whole_number("top", top, 1), total)
+    known = found.variables if isinstance(result, Importance) else data_of(result).named_columns()
+    labels = style.labels_of(labels, known)
     ax = style.axes(ax, style.rows_size(count))
     rows, mean = np.arange(count), found.mean[:count]
     ax.barh(rows, mean, 0.7, color=style.SKY, alpha=0.5)
@@ -55,9 +62,9 @@ def importance(
     look = style.points(label="Mean and its error", zorder=4)
     means = ax.errorbar(mean, rows, xerr=found.error[:count], **look)
     ax.plot([0, 0], [-0.5, count], **style.guide())
-    style.name_rows(ax, found.variables[:count])
+    style.name_rows(ax, found.variables[:count], labels=labels)
     ax.use_sticky_edges = False
-    ax.set_xlabel("ROC integral lost by shuffling")
+    ax.set_xlabel(f"{metric_label(found.metric)}: worsening when shuffled")
     style.round_ticks(ax.xaxis)
     title = style.plain(found.name, 20) + (f": first {count} of {total}" if count < total else "")
     style.legend_above(ax, [means, folds], loc="upper right", title=title)
@@ -70,101 +77,6 @@ def _draw_folds(ax: Axes, per_fold: Any) -> Any:
     look = style.points(marker="|", color="0.35", markersize=50 * style.em(), label="Single folds")
     rows = np.tile(np.arange(count), k)
     return ax.errorbar(np.ravel(per_fold), rows, alpha=style.fold_alpha(k), **look)
-
-
-def cut_scan(result: Result | CutScan, *, ax: Axes | None = None) -> Axes:
-    """Draw the significance against the cut, and the cross-fitted value at the best cut.
-
-    Parameters
-    ----------
-    result
-        What `cross_validate` or `tune` returned, or its `cut_scan()` to choose that check's
-        options.
-    ax
-        The axes to draw on; by default those of a new figure.
-
-    Returns
-    -------
-    Axes
-        The axes drawn on.
-
-    Examples
-    --------
-    >>> import rootcv
-    >>> cv = rootcv.cross_validate(rootcv.BDT(20), rootcv.toy.toy_dataset(300), folds=3)
-    >>> ax = rootcv.plots.cut_scan(cv.cut_scan(scale=0.1))
-    """
-    scan = diagnostic_of(result, CutScan, CVResult.cut_scan)
-    ax = style.axes(ax)
-    curves = {"Asimov significance": scan.asimov, "S / √(S + B)": scan.s_over_sqrt_s_plus_b}
-    handles: list[Any] = [
-        ax.plot(scan.cuts, values, label=label, **style.line(2 * number))[0]
-        for number, (label, values) in enumerate(curves.items())
-    ]
-    if np.isfinite(scan.significance):
-        label = f"Cross-fitted: {style.with_error(scan.significance, scan.significance_error)}"
-        look = style.points(color=style.ink(), marker="D", label=label, zorder=4)
-        handles.append(
-            ax.errorbar(scan.best_cut, scan.significance, scan.significance_error, **look)
-        )
-    ax.set(ylabel="Expected significance", ylim=(0, None))
-    return _finish_scan(ax, scan, handles)
-
-
-def cut_efficiencies(result: Result | CutScan, *, ax: Axes | None = None) -> Axes:
-    """Draw both classes' efficiencies against the cut, with each fold's at the best cut.
-
-    Parameters
-    ----------
-    result
-        What `cross_validate` or `tune` returned, or its `cut_scan()` to choose that check's
-        options.
-    ax
-        The axes to draw on; by default those of a new figure.
-
-    Returns
-    -------
-    Axes
-        The axes drawn on.
-
-    Examples
-    --------
-    >>> import rootcv
-    >>> cv = rootcv.cross_validate(rootcv.BDT(20), rootcv.toy.toy_dataset(300), folds=3)
-    >>> ax = rootcv.plots.cut_efficiencies(cv)
-    """
-    scan = diagnostic_of(result, CutScan, CVResult.cut_scan)
-    ax = style.axes(ax)
-    classes = {
-        "Signal": (scan.signal_efficiency, scan.fold_signal_efficiency),
-        "Background": (scan.background_efficiency, scan.fold_background_efficiency),
-    }
-    handles: list[Any] = []
-    for number, (name, (curve, folds)) in enumerate(classes.items()):
-        label = f"{name}: {100 * curve[scan.best]:.3g}%"
-        handles += ax.plot(scan.cuts, curve, label=label, **style.line(number))
-        k = len(folds.values)
-        look = style.points(marker="_", color="0.35", markersize=70 * style.em())
-        look |= {"label": "Single folds", "alpha": style.fold_alpha(k), "zorder": 4}
-        ticks = ax.errorbar(np.full(k, scan.best_cut), folds.values, **look)
-    ax.set(ylabel="Efficiency", ylim=(0, 1.02), yticks=np.linspace(0, 1, 6))
-    return _finish_scan(ax, scan, [*handles, ticks])
-
-
-def _finish_scan(ax: Axes, scan: CutScan, handles: list[Any]) -> Axes:
-    """Mark the best cut, and the cuts that leave too little background to judge."""
-    top = ax.get_ylim()[1]
-    label = f"Best cut: {scan.best_cut:g}".replace("-", "−")
-    handles += ax.plot([scan.best_cut] * 2, [0, top], label=label, **style.guide())
-    starved = np.isnan(scan.asimov) & (scan.cuts > scan.best_cut)
-    if starved.any():
-        look: dict[str, Any] = {"color": style.GREY, "alpha": 0.25, "linewidth": 0}
-        label = f"< {scan.min_background:g} effective bkg."
-        handles.append(ax.fill_between(scan.cuts, 0, top, where=starved, label=label, **look))
-    ax.set(xlabel=f"Cut on {style.score_label(scan.name)}", ylim=(0, top))
-    ax.margins(x=0)
-    style.legend_above(ax, handles, ncols=2)
-    return ax
 
 
 def learning_curve(curve: LearningCurve, *, ax: Axes | None = None) -> Axes:

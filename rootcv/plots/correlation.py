@@ -1,6 +1,6 @@
 """The correlation matrix of one class."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 
 import matplotlib as mpl
 import numpy as np
@@ -20,9 +20,10 @@ _MOST_WITH_NUMBERS = 12
 
 def correlations(
     data: Dataset | Result,
-    of: str = "signal",
+    of: str | None = None,
     names: Iterable[str] | None = None,
     *,
+    labels: Mapping[str, str] | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw the weighted linear correlations among the variables, in one class.
@@ -34,9 +35,11 @@ def correlations(
     data
         A `Dataset`, or a result.
     of
-        The class: "signal" or "background".
+        The name of the class; by default the signal, or else the first class.
     names
         The variables; by default all.
+    labels
+        Labels by name, such as {"m_bb": "$m_{bb}$ [GeV]"}.
     ax
         The axes to draw on; by default those of a new figure.
 
@@ -51,14 +54,16 @@ def correlations(
     >>> ax = rootcv.plots.correlations(rootcv.toy.toy_dataset(300), "background")
     """
     data = data_of(data)
-    labels = {kind: label for label, kind in data.task.names.items()}
-    if of not in labels:
-        raise RootCVError(f"There is no class {of!r}. {suggest(of, labels)}")
+    labels = style.labels_of(labels, [*data.variables, *data.spectators])
+    classes = {kind: label for label, kind in data.task.names.items()}
+    of = next(iter(classes)) if of is None else of
+    if of not in classes:
+        raise RootCVError(f"There is no class {of!r}. {suggest(of, classes)}")
     names = data.variables if names is None else distinct_names("names", names)
     for name in names:
         if name not in data.variables:
             raise RootCVError(f"There is no variable {name!r}. {suggest(name, data.variables)}")
-    rows = np.flatnonzero(data.y == labels[of])
+    rows = np.flatnonzero(data.labels == classes[of])
     if not names or not len(rows):
         raise RootCVError(f"There is nothing to draw: {len(names)} variables, {len(rows)} events.")
     columns = [data.variables.index(name) for name in names]
@@ -67,7 +72,8 @@ def correlations(
     ax = style.axes(ax, matrix_size(len(names)))
     colours = mpl.colormaps["RdBu_r"].with_extremes(bad="0.75")
     image = ax.imshow(percent, colours, vmin=-100, vmax=100, aspect="auto", interpolation="none")
-    ax.figure.colorbar(image, ax=ax, pad=0.02, label=f"Linear correlation in {of} [%]")
+    where = f" in {style.plain(of, 20)}" if data.classes else ""
+    ax.figure.colorbar(image, ax=ax, pad=0.02, label=f"Linear correlation{where} [%]")
     ax.tick_params(which="both", length=0)
     ax.grid(False)
     if len(names) > _MOST_NAMED:
@@ -75,7 +81,8 @@ def correlations(
         for axis in (ax.xaxis, ax.yaxis):
             style.round_ticks(axis, integer=True)
     else:
-        _name_cells(ax, percent, names)
+        texts = [labels.get(name, style.plain(name, 24)) for name in names]
+        name_cells(ax, percent, texts, lambda value: str(round(value)).replace("-", "−"))
     return ax
 
 
@@ -84,15 +91,15 @@ def matrix_size(count: int) -> tuple[float, float]:
     return (side + 8) * style.em(), side * style.em()
 
 
-def _name_cells(ax: Axes, percent: Array, names: list[str]) -> None:
+def name_cells(ax: Axes, percent: Array, texts: list[str], written: Callable[[float], str]) -> None:
+    """Label the rows and columns of a square matrix, and write in its cells if they are few."""
     box = ax.get_position(original=True).transformed(ax.figure.transSubfigure)
-    cell = 72 * min(box.width, box.height) / ax.figure.dpi / len(names)  # in points
+    cell = 72 * min(box.width, box.height) / ax.figure.dpi / len(texts)  # in points
     size = min(72 * style.em(), 0.8 * cell)
-    texts = [style.plain(name, 24) for name in names]
-    ax.set_yticks(range(len(names)), texts, fontsize=size)
-    slant = 45 if len(names) <= _MOST_WITH_NUMBERS else 90
+    ax.set_yticks(range(len(texts)), texts, fontsize=size)
+    slant = 45 if len(texts) <= _MOST_WITH_NUMBERS else 90
     ax.set_xticks(
-        range(len(names)),
+        range(len(texts)),
         texts,
         fontsize=size,
         rotation=slant,
@@ -100,12 +107,12 @@ def _name_cells(ax: Axes, percent: Array, names: list[str]) -> None:
         ha="right",
         va="top" if slant == 45 else "center",
     )
-    if len(names) <= _MOST_WITH_NUMBERS:
+    if len(texts) <= _MOST_WITH_NUMBERS:
         for (row, column), value in np.ndenumerate(percent):
             ax.text(
                 column,
                 row,
-                "" if np.isnan(value) else str(round(value)).replace("-", "−"),
+                "" if np.isnan(value) else written(value),
                 ha="center",
                 va="center",
                 fontsize=min(size, 0.33 * cell),

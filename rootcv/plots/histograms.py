@@ -1,4 +1,4 @@
-"""Weighted histograms of both classes, and how a class is drawn."""
+"""Weighted histograms of all classes, and how a class is drawn."""
 
 from typing import Any, NamedTuple
 
@@ -17,7 +17,7 @@ _BLOCK = 1 << 16
 
 
 class Shapes(NamedTuple):
-    """Shares of each class's weight. The first index is the class: 0 is background."""
+    """Shares of each class's weight. The first index is the class's label."""
 
     edges: Array
     shares: Array
@@ -28,16 +28,17 @@ class Shapes(NamedTuple):
 
 
 def bin_count(bins: int | None, data: Dataset) -> int:
-    """`bins`, or as many as the effective events of the smaller class can fill."""
+    """`bins`, or as many as the effective events of the smallest class can fill."""
     if bins is not None:
         return whole_number("bins", bins, 1, 1000)
-    events = effective(np.bincount(data.y, data.weight, 2), np.bincount(data.y, data.weight**2, 2))
+    events = effective(*(np.bincount(data.labels, data.weight**power) for power in (1, 2)))
     return int(np.clip(2.2 * np.cbrt(events.min()), 10, 50))
 
 
-def class_shapes(values: Array, data: Dataset, bins: int) -> Shapes:
-    """Both classes in one pass. NaN is counted apart, and overflows join the outer bins."""
-    edges, log = bin_edges([values[data.y == label] for label in (0, 1)], bins, allow_log=True)
+def class_shapes(values: Array, data: Dataset, bins: Any) -> Shapes:
+    """All classes in equal bins. NaN is counted apart, and overflows join the outer bins."""
+    labels, n = data.labels, len(data.task.names)
+    edges, log = bin_edges([values[labels == label] for label in range(n)], bins, allow_log=True)
     bins = len(edges) - 1
     scale = np.log if log else np.asarray
     low, high = scale(edges[[0, -1]])
@@ -48,9 +49,9 @@ def class_shapes(values: Array, data: Dataset, bins: int) -> Shapes:
         inside = scale(np.clip(values[rows].astype(float), edges[0], edges[-1]))
         place = np.minimum((inside - low) * (bins / (high - low)), bins - 1)
         place[np.isnan(place)] = bins
-        cell[rows] = place.astype(np.intp) * 2 + data.y[rows]
-    sums, covariance = Rows(data.weight, data.groups).binned(cell, 2 * (bins + 1))
-    totals, squares = sums.reshape(-1, 2).T, covariance.diagonal().reshape(-1, 2).T
+        cell[rows] = place.astype(np.intp) * n + labels[rows]
+    sums, covariance = Rows(data.weight, data.groups).binned(cell, n * (bins + 1))
+    totals, squares = sums.reshape(-1, n).T, covariance.diagonal().reshape(-1, n).T
     norm = np.abs(totals.sum(axis=1, keepdims=True))
     norm[norm == 0] = 1
     shares, errors = totals / norm, np.sqrt(squares) / norm
@@ -75,3 +76,12 @@ def draw_class(ax: Axes, label: int, edges: Array, heights: Array, errors: Array
     patch = ax.stairs(heights, edges, fill=True, linewidth=width, label=name, **look)
     ax.stairs(heights, edges, color=colour, linewidth=width)
     return patch
+
+
+def draw_outline(
+    ax: Axes, label: int, edges: Array, heights: Array, errors: Array, name: str
+) -> Any:
+    """One of many classes, whose fills would hide each other."""
+    look = style.line(label, linewidth=9 * style.em())
+    ax.vlines(centres(edges), heights - errors, heights + errors, look["color"], lw=5 * style.em())
+    return ax.stairs(heights, edges, label=name, **look)

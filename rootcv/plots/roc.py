@@ -15,7 +15,7 @@ from ..data.folds import fold_rows
 from ..metrics import Ranking, effective_events
 from ..validation.result import CVResult
 from . import style
-from .subjects import Result, cv_of
+from .subjects import Result, cv_of, two_class
 
 # Curves are sampled, and averaged, at equal sums of both efficiencies. An average at equal signal
 # efficiency would keep the steps of small folds and be biased at both ends. The area is the same.
@@ -48,9 +48,11 @@ def roc_curves(
     >>> cv = rootcv.cross_validate(rootcv.BDT(20), rootcv.toy.toy_dataset(300), folds=3)
     >>> rootcv.plots.roc_curves(cv).figure.savefig("roc.pdf")
     """
+    if not isinstance(result, Mapping) and (cv := cv_of(result)).task.kind == "multiclass":
+        result = {name: cv.versus(name) for name in cv.data.classes}
     several = isinstance(result, Mapping)
     named = result.items() if isinstance(result, Mapping) else [(cv_of(result).name, result)]
-    results = {name: cv_of(one) for name, one in named}
+    results = {name: two_class(one, "roc_curves") for name, one in named}
     if not results:
         raise RootCVError("There are no results to draw.")
     ax = style.axes(ax)
@@ -150,7 +152,7 @@ def roc_integrals(result: Result, *, ax: Axes | None = None) -> Axes:
     >>> cv = rootcv.cross_validate(rootcv.BDT(20), rootcv.toy.toy_dataset(300), folds=3)
     >>> ax = rootcv.plots.roc_integrals(cv)
     """
-    cv = cv_of(result)
+    cv = two_class(result, "roc_integrals")
     metric, k = cv.metrics["roc_integral"], cv.folds.k
     ax = style.axes(ax)
     half = max(np.abs(metric.per_fold - metric.mean).max(), metric.error, 1e-4)

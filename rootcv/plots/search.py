@@ -1,5 +1,6 @@
 """What the tuner tried."""
 
+import numbers
 from typing import Any
 
 import numpy as np
@@ -158,7 +159,8 @@ def _places(axis: Axis, params: list[dict[str, Any]]) -> Array:
     """Numbers stand for themselves, and choices at 0, 1, ..."""
     values = [axis.read(one) for one in params]
     if isinstance(axis.values, Range):
-        return np.array(values, float)
+        # A fold that kept its start may have a value such as "scale".
+        return np.array([v if isinstance(v, numbers.Real) else np.nan for v in values], float)
     return np.array([axis.position(value) for value in values], float) * axis.count - 0.5
 
 

@@ -1,7 +1,7 @@
 """What all figures share: colours, plain-text labels, axes and legends."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import matplotlib as mpl
@@ -13,12 +13,14 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.legend import Legend
 from matplotlib.ticker import MaxNLocator, ScalarFormatter
 
-from ..core.errors import RootCVError
+from ..core.errors import RootCVError, real_number, suggest
 
 # Okabe and Ito's colours, which stay apart under colour blindness. Shapes repeat the distinction.
 BLUE, RED, SKY, GREY = "#0072B2", "#D55E00", "#56B4E9", "#8C8C8C"
 CLASS_COLOURS = {1: BLUE, 0: RED}
 _SERIES = (BLUE, RED, "#009E73", "#CC79A7", "#E69F00", SKY)
+_AREAS = (SKY, "#E69F00", "#009E73", "#CC79A7", "#F0E442", BLUE, "#BBBBBB", "#997700")
+_SIGNALS = ("#B2182B", "#332288", "#117733", "#AA4499")
 _MARKERS = "os^Dv"
 _LINES = ("-", "--", "-.", ":")
 _LEGEND: dict[str, Any] = {
@@ -40,6 +42,16 @@ def plain(name: object, width: int = 48) -> str:
     return text.replace("$", r"\$")
 
 
+def labels_of(labels: Mapping[str, str] | None, known: Iterable[str]) -> dict[str, str]:
+    """The user's labels by name, checked. They are typeset by matplotlib, as names are not."""
+    if not isinstance(labels, Mapping | None):
+        raise RootCVError(f'labels must be a dict such as {{"m": "Mass [GeV]"}}, not {labels!r}.')
+    names = list(known)
+    for name in sorted((labels or {}).keys() - names):
+        raise RootCVError(f"labels= names no variable {name!r}. {suggest(name, names)}")
+    return dict(labels or {})
+
+
 def score_label(name: str) -> str:
     return f"{plain(name, 32)} score"
 
@@ -47,7 +59,9 @@ def score_label(name: str) -> str:
 def with_error(value: float, error: float) -> str:
     """Both numbers, to two digits of the error."""
     digits = 1 - math.floor(math.log10(error)) if 0 < error < math.inf else 3
-    digits = min(max(digits, 0), 6)
+    if digits > 6:  # as a regression in small units has it
+        return f"{value:.4g} ± {error:.2g}"
+    digits = max(digits, 0)
     return f"{value:.{digits}f} ± {error:.{digits}f}"
 
 
@@ -71,6 +85,18 @@ def line(number: int = 0, **changes: Any) -> dict[str, Any]:
     } | changes
 
 
+def area(number: int) -> dict[str, Any]:
+    """The look of the `number`th process of a stack. Hatching tells apart repeated colours."""
+    turn, colour = divmod(number, len(_AREAS))
+    hatch = (None, "..", "xx")[turn % 3]
+    return {"facecolor": _AREAS[colour], "edgecolor": "0.2", "linewidth": 3 * em(), "hatch": hatch}
+
+
+def signal_line(number: int) -> dict[str, Any]:
+    """The look of the `number`th signal, in colours that no area has."""
+    return line(number, color=_SIGNALS[number % len(_SIGNALS)], linewidth=13 * em(), zorder=4)
+
+
 def guide() -> dict[str, Any]:
     """The look of a line that marks a value."""
     return line(color=ink(), linestyle=":", linewidth=7 * em())
@@ -91,6 +117,10 @@ def points(number: int = 0, **changes: Any) -> dict[str, Any]:
         "elinewidth": 7 * em(),
         "capsize": 0,
     } | changes
+
+
+def default_size() -> tuple[float, float]:
+    return mpl.rcParams["figure.figsize"]
 
 
 def new_figure(size: tuple[float, float] | None = None) -> Figure:
@@ -138,9 +168,14 @@ def rows_size(count: int) -> tuple[float, float]:
     return 42 * em(), (12 + 1.5 * max(count, 8)) * em()
 
 
-def name_rows(ax: Axes, names: Sequence[str], second_lines: Sequence[str] = ()) -> None:
+def name_rows(
+    ax: Axes,
+    names: Sequence[str],
+    second_lines: Sequence[str] = (),
+    labels: Mapping[str, str] | None = None,
+) -> None:
     """Put `names` at y = 0, 1, ..., the first on top."""
-    texts = [plain(name, 28) for name in names]
+    texts = [(labels or {}).get(name, plain(name, 28)) for name in names]
     for row, second in enumerate(second_lines):
         texts[row] += f"\n{second}"
     room = 0.7 * ax.bbox.height / ax.figure.dpi / len(names) / (2 if second_lines else 1)
@@ -172,7 +207,43 @@ def legend(ax: Axes, handles: Sequence[Any], **options: Any) -> Legend:
 def legend_above(ax: Axes, handles: Sequence[Any], **options: Any) -> None:
     """A legend at the top of the frame, with the y axis stretched so that it hides nothing."""
     box = legend(ax, handles, **{"loc": "upper left"} | options).get_window_extent()
-    share = min((ax.bbox.y1 - box.y0) / ax.bbox.height + 0.02, 0.6)
+    _stretch(ax, 1 / (1 - min((ax.bbox.y1 - box.y0) / ax.bbox.height + 0.02, 0.6)))
+
+
+def make_room(ax: Axes, share: float = 0.15) -> Axes:
+    """Clear the top of a finished plot, for an experiment's label inside the frame.
+
+    A label above the frame needs no room: no plot has a title.
+
+    Parameters
+    ----------
+    ax
+        What a plot returned. Its legend moves down, and its y axis is stretched.
+    share
+        The share of the frame's height to clear.
+
+    Returns
+    -------
+    Axes
+        The same axes.
+
+    Examples
+    --------
+    >>> import rootcv
+    >>> ax = rootcv.plots.variable(rootcv.toy.toy_dataset(300), "m_bb")
+    >>> text = rootcv.plots.make_room(ax).text(0.05, 0.9, "Simulation", transform=ax.transAxes)
+    """
+    share, ax = real_number("share", share, above=0, at_most=0.3), axes(ax)
+    used = 1.0  # the height up to which there may be curves
+    if made := ax.get_legend():
+        box = made.get_window_extent().transformed(ax.transAxes.inverted())
+        used = max(box.y0, 0.4) if box.y1 > 0.9 else 1.0
+        made.set_bbox_to_anchor((0, 0, 1, 1 - share))
+    _stretch(ax, used / (used - share))
+    return ax
+
+
+def _stretch(ax: Axes, factor: float) -> None:
     scale = ax.yaxis.get_transform()
     low, high = scale.transform(np.array(ax.get_ylim()))
-    ax.set_ylim(*scale.inverted().transform(np.array([low, low + (high - low) / (1 - share)])))
+    ax.set_ylim(*scale.inverted().transform(np.array([low, low + (high - low) * factor])))

@@ -24,6 +24,16 @@ def cv_of(result: Any) -> CVResult:
     return result
 
 
+def two_class(result: Any, plot: str) -> CVResult:
+    return of_task(result, "binary", plot)
+
+
+def of_task(result: Any, kind: str, plot: str) -> CVResult:
+    cv = cv_of(result)
+    cv.task.require(kind, f"plots.{plot}")
+    return cv
+
+
 def data_of(subject: Any) -> Dataset:
     if not isinstance(subject, Dataset | Result):
         raise wrong_subject("a Dataset or a result", subject)

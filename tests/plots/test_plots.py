@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure
 from matplotlib.patches import StepPatch
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import roc_curve
 from sklearn.svm import LinearSVC
 from studies import gaussians
@@ -54,7 +54,23 @@ def tuned():
 
 
 @pytest.fixture(scope="module")
-def subjects(cv, tuned):
+def three(cv):
+    label = cv.data.y * (1 + (cv.data.X[:, 2] > 0))
+    data = Dataset.from_arrays(cv.data.X, label, weight=cv.data.weight, classes=NAMES)
+    return rootcv.cross_validate(SMALL, data, 2)
+
+
+@pytest.fixture(scope="module")
+def regression():
+    """The noise grows with x1, as 0.1 × (1 + x1)."""
+    rng = np.random.default_rng(3)
+    X = rng.random((20_000, 2))
+    target = 5 + X[:, 0] + rng.normal(0, 0.1 * (1 + X[:, 1]))
+    return rootcv.cross_validate(LinearRegression(), Dataset.from_arrays(X, target=target), 2)
+
+
+@pytest.fixture(scope="module")
+def subjects(cv, tuned, three, regression):
     rival = rootcv.cross_validate(rootcv.BDT(n_trees=1, max_depth=1), cv.data, 3)
     others = {
         "variable": (cv, NAMES[2]),
@@ -65,13 +81,18 @@ def subjects(cv, tuned):
         "tuning_history": (tuned,),
         "tuning_parameter": (tuned, "fit_intercept"),
         "tuning_parameters": (tuned,),
+        "confusion": (three,),
+        "class_score": (three, NAMES[2]),
+        "class_scores": (three,),
+        "residuals": (regression,),
+        "resolution": (regression,),
     }
     return {name: others.get(name, (cv,)) for name in plots.__all__}
 
 
-@pytest.mark.parametrize("name", plots.__all__)
+@pytest.mark.parametrize("name", sorted({*plots.__all__} - {"stack", "make_room"}))
 def test_a_plot_draws_on_its_axes_and_leaves_the_style_alone(name, subjects):
-    count = {"variables": 3, "tuning_parameters": 2}.get(name)
+    count = {"variables": 3, "class_scores": 3, "tuning_parameters": 2}.get(name)
     with mpl.style.context(mplhep.style.CMS):
         before, figures = mpl.rcParams.copy(), plt.get_fignums()
         figure = Figure((10 * (count or 1), 10), layout="constrained")
@@ -82,8 +103,9 @@ def test_a_plot_draws_on_its_axes_and_leaves_the_style_alone(name, subjects):
     assert list(np.ravel(drawn)) == list(np.ravel(given))
     for ax in np.ravel(drawn) if name != "correlations" else ():
         assert ax.get_xlabel() and (ax.get_ylabel() or name in ("importance", "comparison"))
-        legend = ax.get_legend().get_window_extent()
-        assert ax.bbox.contains(*legend.p0) and ax.bbox.contains(*legend.p1)
+        if name not in ("confusion", "residuals"):
+            legend = ax.get_legend().get_window_extent()
+            assert ax.bbox.contains(*legend.p0) and ax.bbox.contains(*legend.p1)
 
 
 def test_without_axes_a_plot_makes_its_own_figure(cv):
@@ -211,7 +233,55 @@ def test_tuning_plots_end_at_each_folds_choice(tuned):
     assert list(chosen[0].get_xdata()) == [params["C"] for params in tuned.fold_params]
 
 
-def test_bad_input_is_named_before_a_figure_is_made(cv, tuned):
+def test_the_score_is_stacked_by_sample_and_small_samples_are_joined(cv):
+    data = cv.data
+    sample = np.where(data.y, 0, 1 + np.arange(len(data)) % 11).astype(np.int16)
+    samples = tuple(replace(data.samples[min(i, 1)], name=f"s{i}") for i in range(12))
+    result = replace(cv, data=replace(data, sample=sample, samples=samples))
+    ax = plots.score_by_sample(result, bins=5, signal_scale=3, ax=axes())
+    signal = labelled(ax, "s0 × 3").get_data()
+    background, passed = (
+        np.histogram(cv.scores, signal.edges, weights=data.weight * (data.y == y))[0]
+        for y in (0, 1)
+    )
+    *layers, _ = histograms(ax)
+    assert len(layers) == 8 and "4 other samples" in texts(ax)
+    assert layers[-1].values == pytest.approx(background)
+    assert signal.values == pytest.approx(3 * passed)
+
+
+def test_each_class_is_drawn_in_the_score_that_was_asked_for(three):
+    ax = plots.class_score(three, NAMES[1], bins=8, ax=axes())
+    for label, step in enumerate(ax.findobj(StepPatch)):
+        weight = three.data.weight * (three.data.y == label)
+        sums = np.histogram(three.scores[:, 1], 8, (0, 1), weights=weight)[0]
+        assert step.get_data().values == pytest.approx(sums / sums.sum())
+    assert label == 2
+    drawn = plots.confusion(three, ax=axes()).images[0].get_array()
+    assert drawn.data == pytest.approx(100 * three.confusion().matrix)
+    assert len(plots.roc_curves(three, ax=axes()).lines) == 3
+
+
+@pytest.mark.parametrize(("relative", "unit"), [(False, 1), (True, 5.5)])
+def test_the_resolution_follows_the_noise(regression, relative, unit):
+    ax = plots.resolution(regression, "x1", relative=relative, bins=4, ax=axes())
+    (x, width), (_, bias) = (one[0].get_data() for one in ax.containers)
+    assert unit * width == pytest.approx(0.1 * (1 + x), rel=0.05)
+    assert np.abs(unit * bias).max() < 0.015
+    mesh = plots.residuals(regression, relative=relative, ax=axes()).collections[0]
+    assert mesh.get_array().sum() == len(regression.data)
+
+
+def test_labels_are_typeset_and_names_are_not(cv):
+    labels = {NAMES[0]: "$m$ [GeV]"}
+    first, second, _ = plots.variables(cv, labels=labels, ax=Figure().subplots(3))
+    assert (first.get_xlabel(), second.get_xlabel()) == ("$m$ [GeV]", r"Sum\$(x_)*Max\$(y)")
+    for plot in (plots.correlations, plots.importance):
+        ticks = plot(cv, labels=labels, ax=axes()).get_yticklabels()
+        assert "$m$ [GeV]" in [tick.get_text() for tick in ticks]
+
+
+def test_bad_input_is_named_before_a_figure_is_made(cv, tuned, three, regression):
     for call, message in [
         (lambda: plots.roc_curves(cv.data), "result of cross_validate or tune, not a Dataset"),
         (lambda: plots.tuning_history(cv), "result of tune, not a CVResult"),
@@ -221,6 +291,11 @@ def test_bad_input_is_named_before_a_figure_is_made(cv, tuned):
         (lambda: plots.variable(cv, "a<b", bins=0), "bins must be"),
         (lambda: plots.correlations(cv, "sig"), "Did you mean 'signal'"),
         (lambda: plots.tuning_parameter(tuned, "c"), "Did you mean 'C'"),
+        (lambda: plots.variables(cv, labels={"a<c": "m"}), "Did you mean 'a<b'"),
+        (lambda: plots.score_by_sample(three), "versus"),
+        (lambda: plots.overtraining(three), "versus"),
+        (lambda: plots.roc_curves(regression), "plots.residuals"),
+        (lambda: plots.residuals(cv), "is for a regression"),
         (lambda: plots.sculpting(cv), "Name the spectator"),
         (lambda: plots.roc_integrals(cv, ax=Figure()), "ax must be one matplotlib Axes"),
     ]:
