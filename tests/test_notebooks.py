@@ -23,6 +23,14 @@ EXPECTED = {
         "assert abs(passed - scan.signal_yield[scan.best]) < 1.5 * signal.scale\n"
         "assert len(score) == generated and (score == -999).any()",
     ),
+    "4_from_ntuples_to_a_fit": (
+        1,
+        "assert 2 < significance < binning.significance < 4\n"
+        "b = nominal['top'].values() + nominal['wjets'].values()\n"
+        "assert np.allclose(b, binning.background_yield)\n"
+        "assert len(upper.containers[0][0].get_xdata()) == first > 0\n"
+        "assert up['top'].sum().value > nominal['top'].sum().value > down['top'].sum().value",
+    ),
 }
 
 

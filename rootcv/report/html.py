@@ -30,6 +30,7 @@ class View(NamedTuple):
     heading: Sequence[str]
     tables: Sequence[Table]
     sentences: Sequence[str]
+    warnings: Sequence[str] = ()  # shown before all else
 
 
 def dataset_view(data: "Dataset") -> View:
@@ -38,10 +39,8 @@ def dataset_view(data: "Dataset") -> View:
 
 
 def cv_view(cv: "CVResult") -> View:
-    signal = int(cv.data.y.sum())
-    events = f"{signal} signal and {len(cv.data) - signal} background events"
-    heading = [f"Cross-validation of {cv.name}", cv.classifier, f"{cv.folds}; {events}"]
-    return View(heading, [cv.metric_table()], cv.remarks())
+    tables = [table for table in (cv.metric_table(), cv.category_table()) if table[1]]
+    return View(cv.heading(), tables, cv.remarks(), cv.warnings)
 
 
 def tune_view(tuned: "TuneResult") -> View:
@@ -51,7 +50,7 @@ def tune_view(tuned: "TuneResult") -> View:
 
 
 def diagnostic_view(found: "Diagnostic") -> View:
-    return View([found.title, found.verdict], [found.table()], found.notes)
+    return View([found.title, found.verdict], [found.table()], found.remarks)
 
 
 def dataset_html(data: "Dataset") -> str:

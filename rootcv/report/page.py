@@ -5,16 +5,19 @@ import io
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from matplotlib.figure import Figure
 
 from ..core.errors import RootCVError
 from ..core.text import Table
+from ..diagnostics.diagnostic import Diagnostic
 from ..plots import style
-from .html import View
+from .html import View, diagnostic_view
 
 _HALF_PAGE = (5.6, 4.3)  # inches
+
+Found = TypeVar("Found", bound=Diagnostic)
 
 
 class Picture(NamedTuple):
@@ -25,7 +28,7 @@ class Picture(NamedTuple):
 
 @dataclass
 class Section:
-    """`verdict` holds the sentences that also stand at the top of the page."""
+    """`verdict` holds the sentences that stand at the top of the page."""
 
     title: str
     verdict: list[str] = field(default_factory=list)
@@ -33,6 +36,7 @@ class Section:
     pictures: list[Picture] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)
     sentences: list[str] = field(default_factory=list)
+    listing: str = ""  # shown as typed
     missing: list[str] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)  # those of `missing` not caused by the input
 
@@ -73,3 +77,14 @@ class Section:
             figure.savefig(stream, format="svg", metadata=dict.fromkeys(["Date", "Creator"]))
             svg = base64.b64encode(stream.getvalue()).decode()
             self.pictures.append(Picture(caption, svg, figure.get_figwidth()))
+
+
+def diagnose(title: str, compute: Callable[[], Found]) -> tuple[Section, Found | None]:
+    """A section with a diagnostic's verdict and table, and the diagnostic unless it failed."""
+    section = Section(title)
+    with section.attempt("This section"):
+        found = compute()
+        section.verdict, section.flagged = [found.verdict], bool(found.flagged)
+        section.show(diagnostic_view(found))
+        return section, found
+    return section, None

@@ -16,8 +16,10 @@ def settings_tables(cv: CVResult, tuned: TuneResult | None) -> list[Table]:
     settings = [
         ["classifier", cv.classifier],
         ["folds", str(cv.folds)],
-        ["event id", recipe.event_id or "none"],
+        ["event id", ", ".join(recipe.id_parts) or recipe.event_id or "none"],
+        *([["target", recipe.target]] if recipe.target else []),
         ["negative weights in training", cv.negative_weights],
+        *([["score flat in", " and ".join([cv.flat, *cv.flat_in])]] if cv.flat else []),
         ["spectators", ", ".join(data.spectators) or "none"],
     ]
     if tuned is None:

@@ -110,16 +110,55 @@ def test_the_report_is_self_contained_with_verdicts_first(cv, tmp_path):
     report = opened(cv.report(tmp_path / "report.html"))
     assert not report.tags & {"script", "link", "i", "b"} and set(NAMES) <= set(report.texts)
     images = [link for link in report.links if not link.startswith("#")]
-    assert len(images) == 12
+    assert len(images) == 13
     for image in images:
         kind, content = image.split(",")
         assert kind == "data:image/svg+xml;base64"
         assert ElementTree.fromstring(base64.b64decode(content)).tag.endswith("svg")
     top = report.texts[: report.texts.index("test mean")]
-    found = [cv.overtraining(), cv.sculpting("<i>mass"), cv.cut_scan(), cv.importance()]
+    found = [cv.overtraining(), cv.sculpting("<i>mass"), cv.importance()]
     assert {one.verdict for one in found} <= set(top)
-    assert top.count("Flagged") == sum(one.flagged for one in found) > 0
+    assert all(report.texts.count(one.verdict) == 1 for one in found)
+    scans = [cv.cut_scan(background_uncertainty=share) for share in (0, 0.1)]
+    assert report.texts.count(scans[0].assumption) == top.count(scans[0].assumption) == 1
+    cells = [text for text in report.texts[report.texts.index("best cut") + 1 :] if text]
+    assert cells[:2] == [str(scan.best_cut) for scan in scans]
+    flags = [one.flagged for one in found] + [any(scan.flagged for scan in scans)]
+    assert top.count("Flagged") == sum(flags) > 0
     assert "Sculpting of run" in top and "This section is missing." in "".join(top)
+
+
+@pytest.mark.parametrize("task", ["samples", "classes", "regression"])
+def test_every_task_has_a_whole_report_with_categories(task, tmp_path, monkeypatch):
+    monkeypatch.setattr(page.Figure, "savefig", lambda *args, **options: None)
+    toy = write_toy(tmp_path / "toy.root", 400)
+    signal = f"{toy}:sig_tree"
+    light, heavy = (rootcv.Sample(toy, "bkg_tree", name=c, cut=c) for c in ("m_jj<1", "m_jj>=1"))
+    samples, estimator = {
+        "samples": ({"signal": signal, "background": [light, heavy]}, SMALL),
+        "classes": ({"classes": {"H": signal, "<i>": light, "b": heavy}}, SMALL),
+        "regression": ({"samples": signal, "target": "m_jj"}, rootcv.BDTRegressor(10)),
+    }[task]
+    categories = {"low": "m_wbb < 1", "<b>": "m_wbb >= 1"}
+    data = rootcv.load(**samples, variables=["m_bb"], categories=categories)
+    result = rootcv.tune(estimator, data, {"max_depth": [1, 2], "n_trees": [10]}, 2, inner_folds=2)
+    cv = replace(result.cv, study_text="cut = '<script>'")
+    report = opened(replace(result, cv=cv).report(tmp_path / "report.html"))
+    assert "is missing" not in report.text and not report.tags & {"script", "i", "b"}
+    assert {"Categories", "<b>", "m_wbb < 1", cv.study_text} <= set(report.texts)
+    own = {
+        "samples": lambda: cv.by_sample().verdict,
+        "classes": lambda: cv.confusion().verdict,
+        "regression": lambda: "The residuals of held-out events.",
+    }
+    assert own[task]() in report.texts
+
+
+def test_a_result_that_looks_wrong_says_so_first(tmp_path, no_pictures):
+    result = rootcv.cross_validate(SMALL, gaussians(shift=50), 2)
+    texts = opened(result.report(tmp_path / "report.html")).texts
+    assert texts.index(result.warnings[0]) < texts.index("Performance")
+    assert texts.count(result.warnings[0]) == 1
 
 
 def test_a_failure_is_named_and_loses_nothing_else(cv, tmp_path, monkeypatch):
@@ -132,7 +171,7 @@ def test_a_failure_is_named_and_loses_nothing_else(cv, tmp_path, monkeypatch):
         report = opened(cv.report(tmp_path / "report.html"))
     assert "The plot variables failed with ZeroDivisionError: <i>oops" in report.texts
     assert "This section failed with ZeroDivisionError: <i>oops" in report.texts
-    assert sum(link.startswith("data:") for link in report.links) == 9
+    assert sum(link.startswith("data:") for link in report.links) == 10
 
 
 @pytest.mark.filterwarnings("ignore::rootcv.RootCVWarning")
