@@ -1,4 +1,4 @@
-"""Every step of a study through Python and through the command line, and the start-up."""
+"""Every step of a study through Python, the command line and the study file, and the start-up."""
 
 import os
 import subprocess
@@ -7,7 +7,9 @@ import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 import rootcv
 from benchmarks.registry import Bench, case
@@ -104,3 +106,128 @@ def _steps(directory: Path, n_events: int) -> list[tuple[str, Callable[[], Any],
         ("learning curve", partial(rootcv.learning_curve, bdt, data), []),
         ("report", partial(cv.report, page), ["report", out]),
     ]
+
+
+_SIZES = {"10k": 10_000, "200k": 200_000}
+_CATEGORIES = {"low": "m_wbb < 1", "high": "m_wbb >= 1"}
+
+
+class _Feature(NamedTuple):
+    """One study in three spellings. `run` takes the keywords that all studies share."""
+
+    run: Callable[..., Any]
+    command: list[str]
+    keys: str
+
+
+@case
+def three_interfaces(bench: Bench) -> Iterator[Row]:
+    """Each kind of study from toy files to a result file. Commands include their imports."""
+    for size, n_events in _SIZES.items():
+        file = write_toy(bench.scratch / "toy.root", n_events // 2)
+        for name, feature in _features(file).items():
+            yield _three_ways(f"Toy {size} × 3, 3 folds: {name}", feature, bench.scratch)
+
+
+def _three_ways(work: str, feature: _Feature, directory: Path) -> Row:
+    outputs = [directory / f"{way}.root" for way in ("python", "command", "study")]
+    variables = VARIABLES[1:]
+    study = directory / "study.toml"
+    shared = f'variables = {variables}\nevent_id = "Entry$"\nfolds = 3\noutput = "study.root"\n'
+    study.write_text(shared + feature.keys)
+    options = ["--variables", ",".join(variables), "--event-id", "Entry$", "--folds", 3]
+    ways = [
+        lambda: feature.run(variables=variables, event_id="Entry$").write(outputs[0]),
+        partial(_python, "-m", "rootcv", *feature.command, *options, "--output", outputs[1]),
+        partial(_python, "-m", "rootcv", "run", study),
+    ]
+    python, command, from_file = (_seconds(way)[0] for way in ways)
+    first, *others = (rootcv.read(output).scores for output in outputs)
+    agree = all(np.array_equal(first, scores) for scores in others)
+    for output in outputs:
+        output.unlink()
+    note = f"command line {command:.2g} s, study file {from_file:.2g} s"
+    same = Target("the same scores all three ways", lambda _: agree)
+    return Row(work, Measurement("rootcv", python, note=note), targets=[same])
+
+
+def _features(file: Path) -> dict[str, _Feature]:
+    signal, background = f"{file}:sig_tree", f"{file}:bkg_tree"
+    two = partial(rootcv.load, signal, background)
+    options = ["--signal", signal, "--background", background]
+    keys = f"signal = '{signal}'\nbackground = '{background}'\n"
+    other = write_toy(file.with_name("other.root"), len(two(VARIABLES)) // 2, seed=1)
+    classes = {"a": signal, "b": background, "c": f"{other}:bkg_tree"}
+
+    def validate(estimator: Any, load: Any, **how: Any) -> Callable[..., Any]:
+        return lambda **shared: rootcv.cross_validate(estimator, load(**shared), 3, **how)
+
+    def tune(**shared: Any) -> Any:
+        return rootcv.tune(rootcv.BDT(), two(**shared), folds=3, trials=2, max_gap=0.005)
+
+    return {
+        "categories": _Feature(
+            validate(rootcv.BDT(), partial(two, categories=_CATEGORIES)),
+            ["cv", *options, *(f"--category={name}={cut}" for name, cut in _CATEGORIES.items())],
+            keys + "".join(f"categories.{name} = '{cut}'\n" for name, cut in _CATEGORIES.items()),
+        ),
+        "three classes": _Feature(
+            validate(rootcv.BDT(), partial(rootcv.load, classes=classes)),
+            ["cv", *(f"--class={name}={files}" for name, files in classes.items())],
+            "".join(f"classes.{name} = '{files}'\n" for name, files in classes.items()),
+        ),
+        "regression": _Feature(
+            validate(rootcv.BDTRegressor(), partial(rootcv.load, samples=signal, target="m_bb")),
+            ["cv", "--samples", signal, "--target", "m_bb"],
+            f"samples = '{signal}'\ntarget = 'm_bb'",
+        ),
+        "`flat_in`": _Feature(
+            validate(rootcv.BDT(), partial(two, spectators=["m_bb"]), flat_in="m_bb"),
+            ["cv", *options, "--spectators", "m_bb", "--flat-in", "m_bb"],
+            keys + "spectators = ['m_bb']\nflat_in = 'm_bb'",
+        ),
+        **{
+            f"`{kind}`": _Feature(
+                validate(getattr(rootcv, kind)(), two),
+                ["cv", *options, "--classifier", kind],
+                keys + f"classifier.kind = '{kind}'",
+            )
+            for kind in ("MLP", "Ensemble")
+        },
+        "tune, 2 trials, `max_gap`": _Feature(
+            tune,
+            ["tune", *options, "--trials", "2", "--max-gap", "0.005"],
+            keys + "[tune]\ntrials = 2\nmax_gap = 0.005",
+        ),
+    }
+
+
+@case
+def after_the_score(bench: Bench) -> Iterator[Row]:
+    """The steps from a result to a fit, which only Python has, and the ONNX export."""
+    for size, n_events in _SIZES.items():
+        for step, call in _later_steps(bench.scratch, n_events).items():
+            yield Row(f"Toy {size} × 4: {step}", Measurement("rootcv", _seconds(call)[0]))
+
+
+def _later_steps(directory: Path, n_events: int) -> dict[str, Callable[[], Any]]:
+    file = write_toy(directory / "toy.root", n_events // 2)
+    samples = {name: rootcv.Sample(file, "bkg_tree", cut=cut) for name, cut in _CATEGORIES.items()}
+    signal = f"{file}:sig_tree"
+    data = rootcv.load(signal, samples.values(), VARIABLES, event_id="Entry$")
+    bdt = rootcv.BDT(100, learning_rate=0.1)
+    cv = rootcv.cross_validate(bdt, data)
+    fill = partial(cv.model.histograms, samples | {"signal": signal}, np.linspace(-1, 1, 21))
+    histograms, out, graph = fill(), cv.write(directory / "cv.root"), directory / "cv.onnx"
+    stack = partial(rootcv.plots.stack, histograms, signal="signal")
+    return {
+        "`by_sample`": cv.by_sample,
+        "cut scan with an uncertainty": partial(cv.cut_scan, background_uncertainty=0.1),
+        "`binning`": cv.binning,
+        "`histograms`": fill,
+        "`stack`, saved": lambda: stack()[0].figure.savefig(directory / "stack.pdf"),
+        "`select_variables`": partial(rootcv.select_variables, bdt, data),
+        "`reweight`": partial(rootcv.reweight, f"{file}:bkg_tree", signal, VARIABLES),
+        "export to ONNX": partial(cv.model.to_onnx, graph),
+        "`rootcv export --onnx`": partial(_python, "-m", "rootcv", "export", out, "--onnx", graph),
+    }

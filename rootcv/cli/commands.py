@@ -1,8 +1,10 @@
 """The commands, each a thin layer over the library."""
 
+import contextlib
 import sys
 import warnings
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,9 +12,9 @@ from typer import Argument, Exit, Option, Typer
 
 import rootcv
 
-from ..core.errors import whole_number
-from .parsing import make_space, split_list
-from .printing import Json, emit, show_result
+from .parsing import event_ids, make_space, split_list
+from .printing import Json, emit, record_of, text_of
+from .running import carry_out
 from .training import Overwrite, output_option, training_command
 from .usage import Command, UsageError, one_line
 
@@ -47,49 +49,73 @@ def _options(
 
 
 @app.command(cls=Command)
-@training_command("cross-validation")
-def cv(classifier: Any, data: Any, seed: int, **shared: Any) -> Any:
+def run(
+    file: Annotated[Path, Argument(metavar="STUDY", help="A TOML file; paths are relative to it.")],
+    check: Annotated[
+        bool, Option("--check", help="Look for mistakes, and read no events.")
+    ] = False,
+    n_jobs: Annotated[int | None, Option(metavar="N", help="Cores to use; -1 is all.")] = None,
+    overwrite: Overwrite = False,
+    as_json: Json = False,
+) -> None:
+    """Carry out the study that a file describes."""
+    from ..study.reading import read_study
+
+    file = file.expanduser().absolute()
+    study, text = read_study(file)
+    n_jobs = study.n_jobs if n_jobs is None else n_jobs
+    study = replace(study, n_jobs=n_jobs, overwrite=overwrite or study.overwrite)
+    with contextlib.chdir(file.parent):
+        carry_out(study, as_json, file=file, text=text, check=check)
+
+
+@app.command(cls=Command)
+@training_command
+def cv() -> None:
     """Cross-validate a classifier.
 
     \b
     rootcv cv --signal s.root:t --background b.root:t --variables a,b --folds 5 --output out.root
     """
-    return rootcv.cross_validate(classifier, data, **shared)
+
+
+def _number(explanation: str) -> Any:
+    return Option(metavar="X", help=explanation)
 
 
 @app.command(cls=Command)
-@training_command("tuning")
+@training_command
 def tune(
-    classifier: Any,
-    data: Any,
-    seed: int,
     *,
     space: Annotated[
         list[str] | None,
         Option(metavar="NAME=VALUES", help="LOW:HIGH, LOW:HIGH:log or A,B,C. May be repeated."),
     ] = None,
-    fom: Annotated[str, Option(metavar="NAME", help="The figure of merit.")] = "ROCIntegral",
+    fom: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="The figure of merit; by default the ROC integral, log loss or RMSE.",
+        ),
+    ] = None,
     optimizer: Annotated[
         str, Option(metavar="NAME", help="Minuit, Scan, FitGA, Random.")
     ] = "Minuit",
     inner_folds: Annotated[int, Option(metavar="N", help="Folds within each fold.")] = 3,
     trials: Trials = 30,
-    checkpoint: Annotated[Path | None, Option(metavar="FILE", help="Lets a run resume.")] = None,
-    **shared: Any,
-) -> Any:
+    max_gap: Annotated[float | None, _number("Most training minus held-out ROC integral.")] = None,
+    background_uncertainty: Annotated[float | None, _number("Relative; for --fom Asimov.")] = None,
+    signal_yield: Annotated[float | None, _number("Expected signal before the cut.")] = None,
+    background_yield: Annotated[
+        float | None, _number("Expected background before the cut.")
+    ] = None,
+    window: Annotated[
+        str | None, Option(metavar="FORMULA", help="Where events count for a significance.")
+    ] = None,
+    checkpoint: Annotated[str | None, Option(metavar="FILE", help="Lets a run resume.")] = None,
+) -> dict[str, Any]:
     """Tune a classifier fold by fold, and judge it on held-out events."""
-    return rootcv.tune(
-        classifier,
-        data,
-        make_space(space),
-        fom=fom,
-        optimizer=optimizer,
-        inner_folds=inner_folds,
-        trials=trials,
-        seed=seed,
-        checkpoint=checkpoint,
-        **shared,
-    )
+    return locals() | {"space": make_space(space)}
 
 
 def _model(path: Path) -> Any:
@@ -123,7 +149,7 @@ def apply(
         cut=cut,
         keep=split_list(keep),
         trees=split_list(trees) or None,
-        event_id=event_id,
+        event_id=event_ids(event_id),
         assume_new=assume_new,
         overwrite=overwrite,
     )
@@ -131,27 +157,47 @@ def apply(
 
 
 @app.command(cls=Command)
-def show(result: Result, as_json: Json = False) -> None:
+def show(
+    result: Result,
+    study: Annotated[bool, Option("--study", help="Print the study file instead.")] = False,
+    as_json: Json = False,
+) -> None:
     """Print the tables of a result file."""
-    show_result(rootcv.read(result), as_json)
+    found = rootcv.read(result)
+    if study:
+        if not (text := getattr(getattr(found, "cv", found), "study_text", "")):
+            raise rootcv.RootCVError(f"{result} holds no study file: rootcv run did not make it.")
+        emit(text.removesuffix("\n"), {"study_text": text}, as_json)
+    else:
+        emit(text_of(found), record_of(found), as_json)
 
 
 @app.command(cls=Command)
 def export(
     result: Result,
     cpp: Annotated[Path | None, Option(metavar="FILE", help="A standalone C++ header.")] = None,
+    onnx: Annotated[Path | None, Option(metavar="FILE", help="All folds in one graph.")] = None,
     tmva: Annotated[Path | None, Option(metavar="DIR", help="Weights for TMVA::Reader.")] = None,
+    raw: Annotated[bool, Option("--raw", help="For --tmva: leave out the score maps.")] = False,
     assume_new: AssumeNew = False,
     overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> None:
-    """Export the trained folds to C++ or TMVA."""
-    if cpp is None and tmva is None:
-        raise rootcv.RootCVError("Give --cpp FILE or --tmva DIR.")
+    """Export the trained folds to C++, ONNX or TMVA."""
+    if cpp is None and onnx is None and tmva is None:
+        raise rootcv.RootCVError("Give --cpp FILE, --onnx FILE or --tmva DIR.")
+    if raw and tmva is None:
+        raise rootcv.RootCVError("--raw is for --tmva. The other exports carry the score maps.")
     model = _model(result)
+    # TMVA's format is the one that refuses most, so it goes first.
+    exports = {
+        "tmva": (tmva, partial(model.to_tmva, raw=raw)),
+        "cpp": (cpp, model.to_cpp),
+        "onnx": (onnx, model.to_onnx),
+    }
     written = {
-        kind: getattr(model, f"to_{kind}")(path, assume_new=assume_new, overwrite=overwrite)
-        for kind, path in {"cpp": cpp, "tmva": tmva}.items()
+        kind: write(path, assume_new=assume_new, overwrite=overwrite)
+        for kind, (path, write) in exports.items()
         if path is not None
     }
     emit("\n".join(f"Wrote {path}" for path in written.values()), written, as_json)
@@ -184,32 +230,14 @@ def demo(
     overwrite: Overwrite = False,
 ) -> None:
     """Cross-validate and tune a BDT on four Higgs mass variables."""
-    from .. import toy
-    from ..io.output import check_root_output
-    from ..report.report import check_report_output
+    from .demo import run_demo
 
-    whole_number("trials", trials, 1)
-    toy_file = output.parent / "rootcv_toy.root"
-    inputs = [source or toy_file]
-    check_root_output(output, "tuning", overwrite=overwrite, inputs=inputs)
-    page = output.with_suffix(".html")
-    if output in (toy_file, page):
-        raise rootcv.RootCVError(f"The demo needs the name {output} for another file.")
-    check_report_output(page, overwrite, inputs)
-    if source is None:
-        source = toy.write_toy(toy_file, overwrite=overwrite)
-        print(f"Wrote {toy_file}: toy data, not physics.\n")
-    signal, background = rootcv.Sample(source, "sig_tree"), rootcv.Sample(source, "bkg_tree")
-    data = rootcv.load(signal, background, toy.VARIABLES)
-    print(data, end="\n\n")
-    print(rootcv.cross_validate(rootcv.BDT(), data), end="\n\n")
-    tuned = rootcv.tune(rootcv.BDT(), data, trials=trials)
-    print(tuned, end="\n\n")
-    print(f"Wrote {tuned.write(output, overwrite)}")
-    print(f"Wrote {tuned.report(page, overwrite)}")
+    run_demo(source, output, trials, overwrite)
 
 
 def main() -> None:
+    # Batch nodes may have an ASCII locale, in which "±" must not end the run.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     warnings.formatwarning = lambda message, *_, **__: one_line(f"warning: {message}") + "\n"
     try:
         sys.exit(app(sys.argv[1:] or ["--help"], prog_name="rootcv", standalone_mode=False))

@@ -1,21 +1,10 @@
-"""From the text of options to the library's arguments."""
+"""From the text of options to the keys of a study."""
 
 import ast
-import importlib
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Literal
 
-import rootcv
-
-from ..core.errors import RootCVError, suggest
-
-_CLASSIFIERS = {
-    "BDT": ("rootcv", "BDT"),
-    "SVM": ("rootcv", "SVM"),
-    "Fisher": ("rootcv.classifiers.fisher", "Fisher"),
-    "XGBoost": ("xgboost", "XGBClassifier"),
-    "LightGBM": ("lightgbm", "LGBMClassifier"),
-}
+from ..core.errors import RootCVError
 
 
 def split_list(options: Iterable[str] | None) -> list[str]:
@@ -54,7 +43,8 @@ def _assignments(option: str, texts: Iterable[str]) -> dict[str, str]:
     found: dict[str, str] = {}
     for text in texts:
         name, equals, value = (part.strip() for part in text.partition("="))
-        if not (name and equals and value):
+        # A cut without a name has an equals sign too.
+        if not (name and equals and value) or name[-1] in "<>!" or value[0] == "=":
             raise RootCVError(f"{option} takes NAME=VALUE, not {text!r}.")
         if name in found:
             raise RootCVError(f"{option} gives {name} twice.")
@@ -62,23 +52,32 @@ def _assignments(option: str, texts: Iterable[str]) -> dict[str, str]:
     return found
 
 
-def make_classifier(name: str, settings: Iterable[str] | None, tmva_options: str | None) -> Any:
-    if tmva_options is not None:
-        classifier = rootcv.tmva.method(name, tmva_options)
-    else:
-        known = {key.lower(): home for key, home in _CLASSIFIERS.items()}
-        if name.lower() not in known:
-            raise RootCVError(f"Unknown classifier {name!r}. {suggest(name, _CLASSIFIERS)}")
-        module, cls = known[name.lower()]
-        try:
-            classifier = getattr(importlib.import_module(module), cls)()
-        except ModuleNotFoundError as error:
-            raise RootCVError(f"{name} is not installed: pip install {error.name}") from error
-    params = _assignments("--set", split_list(settings))
-    for parameter in params.keys() - classifier.get_params():
-        hint = suggest(parameter, classifier.get_params())
-        raise RootCVError(f"{name} has no parameter {parameter!r}. {hint}")
-    return classifier.set_params(**{key: _value(text) for key, text in params.items()})
+def settings(options: Iterable[str] | None) -> dict[str, Any]:
+    return {name: _value(text) for name, text in _assignments("--set", split_list(options)).items()}
+
+
+def named_cuts(options: Iterable[str] | None) -> dict[str, str] | None:
+    return _assignments("--category", options or ()) or None
+
+
+def named_samples(options: Iterable[str] | None) -> dict[str, list[str]] | None:
+    """A name that is repeated has several samples."""
+    found: dict[str, list[str]] = {}
+    for option in options or ():
+        ((name, files),) = _assignments("--class", [option]).items()
+        found.setdefault(name, []).append(files)
+    return found or None
+
+
+def event_ids(option: str | None) -> str | list[str] | Literal[False] | None:
+    if option is not None and option.lower() in ("none", "false"):
+        return False
+    return one_or_more([option or ""])
+
+
+def one_or_more(options: Iterable[str] | None) -> str | list[str] | None:
+    items = split_list(options)
+    return items[0] if len(items) == 1 else items or None
 
 
 def make_space(options: Iterable[str] | None) -> dict[str, Any] | None:
@@ -89,9 +88,9 @@ def make_space(options: Iterable[str] | None) -> dict[str, Any] | None:
             case [_]:
                 space[name] = [_value(choice) for choice in split_list([text])]
             case [low, high]:
-                space[name] = rootcv.Range(low, high)
+                space[name] = {"low": low, "high": high}
             case [low, high, str(scale)] if scale.lower() == "log":
-                space[name] = rootcv.Range(low, high, log=True)
+                space[name] = {"low": low, "high": high, "log": True}
             case _:
                 raise RootCVError(
                     f"--space {name} takes LOW:HIGH, LOW:HIGH:log or A,B, not {text!r}."

@@ -18,19 +18,24 @@ def emit(text: object, record: Any, as_json: bool) -> None:
     print(text)
 
 
-def show_result(result: Any, as_json: bool) -> None:
+def record_of(result: Any) -> dict[str, Any]:
+    """What the result file holds about a result or a model, without the events."""
     from ..resultfile.schema import to_record
 
     if isinstance(result, rootcv.Model):
-        record = {
+        return {
             "name": result.name,
             "folds": to_record(result.folds),
             "variables": result.variables,
         }
-        emit(f"{result}\nVariables: {', '.join(result.variables)}", record, as_json)
-        return
     cv = getattr(result, "cv", result)
     record = {**to_record(cv), "dataset": to_record(cv.data)}
     if cv is not result:
         record["tuning"] = to_record(result) | {"best_params": result.best_params}
-    emit(f"{cv.data}\n\n{result}", record, as_json)
+    return record
+
+
+def text_of(result: Any) -> str:
+    if isinstance(result, rootcv.Model):
+        return f"{result}\nVariables: {', '.join(result.variables)}"
+    return f"{getattr(result, 'cv', result).data}\n\n{result}"

@@ -21,7 +21,9 @@ class Command(TyperCommand):
         given = Counter(arg.partition("=")[0] for arg in args)
         for option in self.params:
             if option.metavar in ("FORMULA", "STRING") and given[option.opts[0]] > 1:
-                ctx.fail(f"Give {option.opts[0]} once. Join cuts with &&, and weights with *.")
+                ctx.fail(
+                    f"Give {option.opts[0]} once. Join cuts by &&, weights by *, ids by commas."
+                )
         if extra := super().parse_args(ctx, args):
             ctx.fail(
                 f"Unexpected argument {extra[0]!r}. An option takes one value: put globs and "

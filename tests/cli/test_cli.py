@@ -1,35 +1,16 @@
 import json
 import subprocess
 import sys
-import warnings
 
 import pytest
 import uproot
 from numpy.testing import assert_array_equal
 
 import rootcv
-from rootcv.cli import main
 from rootcv.cli.parsing import make_space, split_list
-from rootcv.toy import write_toy
 
 SAMPLES = ["--signal", "toy.root:sig_tree", "--background", "toy.root:bkg_tree"]
 STUDY = [*SAMPLES, "--variables", "m_bb, max(m_jj,m_wbb)"]
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    """Call the command line beside a toy file, and give (exit status, output, errors)."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(warnings, "formatwarning", warnings.formatwarning)
-    write_toy("toy.root", 300)
-
-    def call(*arguments):
-        monkeypatch.setattr(sys, "argv", ["rootcv", *arguments])
-        with pytest.raises(SystemExit) as stopped:
-            main()
-        return stopped.value.code or 0, *capsys.readouterr()
-
-    return call
 
 
 def test_cv_show_apply_export_and_report(run, tmp_path):
@@ -93,6 +74,20 @@ def test_tmva_options_start_from_tmvas_defaults(run):
         (["cv", *STUDY, "--missing", "m_bb=1"], "--missing takes numbers"),
         (["cv", *STUDY, "--set", "n_trees={[]:1}"], "n_trees must be"),
         (["tune", *STUDY, "--checkpoint", "a.root", "-o", "./a.root"], "cannot both"),
+        (["cv", "--variables", "m_bb"], "signal= is --signal"),
+        (["cv", *STUDY, "--target", "m_jj"], "has signal and background and target"),
+        (["cv", *STUDY, "--category", "m_jj>=1"], "--category takes NAME=VALUE"),
+        (["cv", *STUDY, "--category", "m_jj==1"], "--category takes NAME=VALUE"),
+        (
+            ["cv", "--class", "a=toy.root", "--variables", "a", "--signal-cut", "1"],
+            "needs --signal",
+        ),
+        (["cv", *STUDY, "--members", "BDT,SVM"], "no parameter 'members'"),
+        (["cv", *STUDY, "-o", "a.root", "--report", "a.root"], "cannot both"),
+        (["cv", *STUDY, "--bogus"], "--bogus"),
+        (["export", "toy.root", "--cpp", "a.h", "--raw"], "--raw is for --tmva"),
+        (["run", "absent.toml"], "absent.toml"),
+        (["run", "toy.root"], "not text"),
         (["demo", "--trials", "0"], "trials"),
         (["demo", "--output", "."], "directory"),
         (["show", "toy.root"], "toy file"),
@@ -134,6 +129,20 @@ def test_the_demo_finds_a_page_in_its_way_before_any_work(run, tmp_path):
     assert (status, printed) == (1, "") and "not a rootcv report" in errors
 
 
+def test_a_mapped_model_goes_to_onnx_and_only_raw_to_tmva(run, tmp_path):
+    options = ["--set", "n_trees=5", "--folds", "2", "--event-id", "Entry$", "--flat", "signal"]
+    assert run("cv", *STUDY, *options, "-o", "flat.root")[0] == 0
+    status, _, errors = run("export", "flat.root", "--onnx", "a.onnx", "--tmva", "weights")
+    assert status == 1 and "raw= is --raw" in errors and not (tmp_path / "a.onnx").exists()
+    assert run("export", "flat.root", "--onnx", "a.onnx", "--tmva", "weights", "--raw")[0] == 0
+    assert (tmp_path / "a.onnx").exists() and len(list(tmp_path.glob("weights/*fold*.xml"))) == 2
+
+
+def test_help_loads_nothing_heavy():
+    script = "import sys, rootcv.cli; assert not {'numpy', 'cattrs'} & sys.modules.keys()"
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
 def test_version(run):
     assert run("--version") == (0, f"rootcv {rootcv.__version__}\n", "")
 
@@ -141,8 +150,8 @@ def test_version(run):
 def test_lists_and_spaces_as_they_are_typed():
     assert split_list(["a, Alt$(x[0],1),", "`p,t`"]) == ["a", "Alt$(x[0],1)", "`p,t`"]
     assert make_space(["a = 1:5", "b=1e-3:1:LOG", "c=(8,),(8,8),none,ada"]) == {
-        "a": rootcv.Range(1, 5),
-        "b": rootcv.Range(1e-3, 1, log=True),
+        "a": {"low": 1, "high": 5},
+        "b": {"low": 1e-3, "high": 1, "log": True},
         "c": [(8,), (8, 8), None, "ada"],
     }
 

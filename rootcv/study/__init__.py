@@ -1,0 +1,1 @@
+"""A whole study as one description, from a TOML file or from the command line."""
