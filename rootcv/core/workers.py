@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import cycle
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
@@ -24,8 +26,6 @@ class _Run:
 
     cores: float = 1  # per job
     tick: Callable[[], object] | None = None
-    # For jobs that joblib runs here after all, as it does on a cluster with one core left.
-    unshipped: tuple[Any, ...] = ()
     stop: threading.Event = field(default_factory=threading.Event)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -78,21 +78,11 @@ class Bulky:
 _on_cluster: WeakKeyDictionary[Bulky, Any] = WeakKeyDictionary()
 
 
-def _shipped(argument: Any, client: Any) -> Any:
-    """joblib would send one copy per call, to one worker, and lose it if that worker died."""
-    if client is None or not isinstance(argument, Bulky):
-        return argument
-    if argument not in _on_cluster:
-        client.wait_for_workers(1)
-        (_on_cluster[argument],) = client.scatter([argument], broadcast=True, hash=False)
-    return _on_cluster[argument]
-
-
 def _job(run: _Run, work: Callable[..., T], index: int, *shared: Any) -> tuple[int, T]:
     token = _current.set(run)
     try:
         check_interrupt()
-        return index, work(index, *(run.unshipped or shared))
+        return index, work(index, *shared)
     finally:
         _current.reset(token)
 
@@ -118,18 +108,19 @@ def run_jobs(
         return [work(index, *shared) for index in range(count)]
     side_by_side = min(workers, count, at_once or count)
     backend, _ = joblib.parallel.get_active_backend(prefer="threads")
-    on_threads = n_jobs in (1, None) or getattr(backend, "supports_sharedmem", False)
-    client = None if on_threads else getattr(backend, "client", None)
-    shipped = tuple(_shipped(argument, client) for argument in shared)
     results: dict[int, T] = {}
     with _progress_bar(progress, label, unit, count * steps) as bar:
-        run = _Run(workers / side_by_side, lambda: bar.update(1), shared)
-        calls = [joblib.delayed(_job)(run, work, i, *shipped) for i in range(count)]
-        if on_threads:
+        run = _Run(workers / side_by_side, lambda: bar.update(1))
+        jobs = [partial(_job, run, work, index) for index in range(count)]
+        if n_jobs in (1, None) or getattr(backend, "supports_sharedmem", False):
             # Five folds on two cores take 2.5 rounds on three threads, and 3 rounds on two.
-            finished = _on_threads(calls, side_by_side + (0 if at_once else count % side_by_side))
+            spare = 0 if at_once else count % side_by_side
+            finished = _on_threads(jobs, shared, side_by_side + spare)
+        elif hasattr(backend, "client"):
+            finished = _on_dask(jobs, shared, backend)
         else:
-            finished = joblib.Parallel(n_jobs, batch_size=1, return_as="generator_unordered")(calls)
+            parallel = joblib.Parallel(n_jobs, batch_size=1, return_as="generator_unordered")
+            finished = parallel(joblib.delayed(job)(*shared) for job in jobs)
         try:
             for index, result in finished:
                 results[index] = result
@@ -139,23 +130,23 @@ def run_jobs(
     return [results[index] for index in range(count)]
 
 
-def _on_threads(calls: list[Any], width: int) -> Iterator[Any]:
+def _on_threads(jobs: list[Any], shared: tuple[Any, ...], width: int) -> Iterator[Any]:
     """Results as they finish. joblib looks for them only every 10 ms, which short runs feel.
 
     The threads are daemons, unlike an executor's, so that none holds up the exit after Ctrl-C.
     """
-    waiting, outcomes = iter(calls), SimpleQueue[tuple[Any, BaseException | None]]()
+    waiting, outcomes = iter(jobs), SimpleQueue[tuple[Any, BaseException | None]]()
 
     def serve() -> None:
-        for function, arguments, _ in waiting:
+        for job in waiting:
             try:
-                outcomes.put((function(*arguments), None))
+                outcomes.put((job(*shared), None))
             except BaseException as error:
                 outcomes.put((None, error))
 
     for _ in range(width):
         threading.Thread(target=serve, daemon=True).start()
-    for _ in calls:
+    for _ in jobs:
         outcome = None
         while outcome is None:
             # An endless wait would miss a Ctrl-C that came just before it, or on Windows.
@@ -165,6 +156,40 @@ def _on_threads(calls: list[Any], width: int) -> Iterator[Any]:
         if failure is not None:
             raise failure
         yield result
+
+
+def _on_dask(jobs: list[Any], shared: tuple[Any, ...], backend: Any) -> Iterator[Any]:
+    """Results as they finish, from the client of joblib's Dask back end.
+
+    joblib would scatter the arguments. Scattered data needs a running worker, and dies with it,
+    since Dask's memory manager drops spare copies. What a task returns, the scheduler makes again.
+    """
+    import cloudpickle
+    import dask
+    from distributed import as_completed
+
+    submit = partial(backend.client.submit, pure=False, **backend.submit_kwargs)
+
+    def shipped(argument: Any) -> Any:
+        sent = _on_cluster if isinstance(argument, Bulky) else None
+        if sent is not None and argument in sent:
+            return sent[argument]
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 PB"}):
+            # As bytes, which Dask neither searches for tasks nor unpacks on the scheduler.
+            future = submit(cloudpickle.loads, cloudpickle.dumps(argument))
+        return future if sent is None else sent.setdefault(argument, future)
+
+    arguments = list(map(shipped, shared))
+    # Left alone, Dask would queue all jobs where the arguments were made. Idle workers still steal.
+    threads = {} if backend.submit_kwargs else backend.client.nthreads()
+    seats = [worker for worker, count in threads.items() for _ in range(count)]
+    wishes = [{"workers": [worker], "allow_other_workers": True} for worker in seats] or [{}]
+    futures = [submit(job, *arguments, **wish) for job, wish in zip(jobs, cycle(wishes))]
+    try:
+        for future in as_completed(futures, loop=backend.client.loop):
+            yield future.result()
+    finally:
+        backend.client.cancel(futures)
 
 
 @contextmanager

@@ -2,26 +2,30 @@
 
 import os
 import signal
+import time
+from dataclasses import fields
 
 import joblib
+import numpy as np
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, get_client
 from numpy.testing import assert_array_equal
 from studies import gaussians
 
 from rootcv import BDT, Range, cross_validate, metrics, tune
+from rootcv.core.workers import run_jobs
 from rootcv.validation.loop import Study
 
 # Dask's shutdown leaves its own sockets and coroutines to the garbage collector.
 pytestmark = pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
 
+LOOPBACK = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
 SPACE = {"n_trees": Range(5, 30), "max_depth": Range(1, 5)}
 
 
 @pytest.fixture(scope="module")
 def client():
-    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-    with LocalCluster(n_workers=2, **options) as cluster, Client(cluster) as client:
+    with LocalCluster(n_workers=2, **LOOPBACK) as cluster, Client(cluster) as client:
         yield client
 
 
@@ -31,7 +35,7 @@ def test_results_are_identical_and_the_dataset_is_sent_once(client, monkeypatch)
 
     def counted(study):
         pickled.append(1)
-        return Study, (study.data, study.folds, study.fold, study.policy)
+        return Study, tuple(getattr(study, field.name) for field in fields(study))
 
     monkeypatch.setattr(Study, "__reduce__", counted)
     with joblib.parallel_config(backend="dask"):
@@ -66,3 +70,37 @@ def test_a_worker_killed_in_mid_run_changes_nothing(client, tmp_path):
     assert marker.exists()
     assert tuned.trials == expected.trials
     assert_array_equal(tuned.cv.scores, expected.cv.scores)
+
+
+def test_the_last_fold_outlives_the_only_worker_that_holds_the_data(tmp_path):
+    marker = tmp_path / "killed"
+
+    def work(i, events):
+        if i == 3 and not marker.exists():
+            client = get_client()
+            # The memory manager leaves one copy, here, where the last job needs it.
+            for _ in range(600):
+                copies = [len(held) for key, held in client.who_has().items() if "loads" in key]
+                if copies == [1]:
+                    break
+                client.amm.run_once()
+                time.sleep(0.05)
+            assert copies == [1]
+            marker.touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return events[i]
+
+    cluster = LocalCluster(n_workers=3, **LOOPBACK)
+    with cluster, Client(cluster), joblib.parallel_config(backend="dask"):
+        assert run_jobs(work, 4, np.arange(10_000)) == [0, 1, 2, 3]
+    assert marker.exists()
+
+
+def test_an_adaptive_cluster_starts_from_no_workers():
+    data = gaussians()
+    with LocalCluster(n_workers=0, processes=False, protocol="tcp", **LOOPBACK) as cluster, Client(cluster):
+        cluster.adapt(minimum=0, maximum=1, interval="100ms")
+        with joblib.parallel_config(backend="dask"):
+            found = cross_validate(BDT(10), data)
+        assert cluster.scheduler.n_tasks >= 5
+    assert_array_equal(found.scores, cross_validate(BDT(10), data).scores)
