@@ -5,7 +5,7 @@ import hashlib
 import inspect
 import json
 import sqlite3
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 from types import CodeType, FunctionType
@@ -14,11 +14,14 @@ from typing import Any
 import joblib
 import numpy as np
 
-from ..core.arrays import Array
 from ..core.atomic import PathLike
 from ..core.errors import RootCVError
 from ..data.dataset import Dataset
-from .inner import Outcome
+from ..metrics.merit import FigureOfMerit, Scored
+from .outcome import Outcome, Reading
+
+# Raised whenever a stored trial comes to mean something else.
+_FORMAT = 2
 
 
 class Checkpoint:
@@ -31,10 +34,17 @@ class Checkpoint:
             tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
             if not tables and self._path.stat().st_size != 1:  # SQLite reads one byte as empty
                 database.execute("CREATE TABLE rootcv_settings (name, digest)")
-                database.execute("CREATE TABLE trials (fold, point, outcome)")
+                database.execute("CREATE TABLE trials (search, point, outcome)")
+                database.execute(f"PRAGMA user_version = {_FORMAT}")
                 database.executemany("INSERT INTO rootcv_settings VALUES (?, ?)", digests.items())
             elif "rootcv_settings" not in tables:
                 raise RootCVError(f"{path} exists and is not a rootcv checkpoint.")
+            elif database.execute("PRAGMA user_version").fetchone() != (_FORMAT,):
+                raise RootCVError(
+                    f"The checkpoint {path} was written by another version of rootcv, which judged "
+                    "its trials differently. Finish the run with that version, or delete the file "
+                    "or choose another name to start afresh."
+                )
             stored = dict(database.execute("SELECT name, digest FROM rootcv_settings"))
         if changed := [name for name in digests if stored.get(name) != digests[name]]:
             raise RootCVError(
@@ -51,25 +61,39 @@ class Checkpoint:
         except sqlite3.Error as error:
             raise RootCVError(f"Cannot use {self._path} as a checkpoint: {error}.") from error
 
-    def outcomes(self, fold: int) -> dict[str, Outcome]:
+    def outcomes(self, search: str) -> dict[str, Outcome]:
         with self._transaction() as database:
-            rows = database.execute("SELECT point, outcome FROM trials WHERE fold = ?", [fold])
-            return {point: Outcome(*json.loads(outcome)) for point, outcome in rows}
+            rows = database.execute("SELECT point, outcome FROM trials WHERE search = ?", [search])
+            stored = {point: json.loads(outcome) for point, outcome in rows}
+        return {
+            point: Outcome(Reading(*whole), Reading(*first), *rest)
+            for point, (whole, first, *rest) in stored.items()
+        }
 
-    def save(self, fold: int, point: str, outcome: Outcome) -> None:
+    def save(self, search: str, point: str, outcome: Outcome) -> None:
         with self._transaction() as database:
             database.execute(
-                "INSERT INTO trials VALUES (?, ?, ?)", [fold, point, json.dumps(outcome)]
+                "INSERT INTO trials VALUES (?, ?, ?)", [search, point, json.dumps(outcome)]
             )
 
 
-def behaviour(fom: Callable[[Array, Array, Array], float], data: Dataset) -> list[str]:
+def behaviour(fom: FigureOfMerit, data: Dataset) -> list[str]:
     """Its values on made-up scores, which show a change in anything that it calls or reads."""
-    noise, values = np.random.default_rng(0).normal(size=len(data)), []
-    centred = np.tanh(noise + data.y - 0.5)
-    for scores in (1 + centred) / 2, centred, noise + 3 * data.y:
+    random = np.random.default_rng(0)
+    noise = random.normal(size=len(data))
+    if data.task.kind == "binary":
+        centred = np.tanh(noise + data.y - 0.5)
+        made_up = [(1 + centred) / 2, centred, noise + 3 * data.y]
+    elif data.task.kind == "regression":
+        made_up = [data.y + size * data.y.std() * noise for size in (0.03, 1)]
+    else:
+        odds = random.exponential(size=(len(data), len(data.classes)))
+        odds[np.arange(len(data)), data.y] *= 3
+        made_up = [odds / odds.sum(axis=1, keepdims=True)]
+    values = []
+    for scores in made_up:
         try:
-            values.append(f"{fom(data.y, scores, data.weight):.9g}")
+            values.append(f"{fom.evaluate(Scored(data.y, scores, data.weight, 0, 1))[0]:.9g}")
         except Exception as error:  # it may hold only for scores in the classifier's own range
             values.append(type(error).__name__)
     return values

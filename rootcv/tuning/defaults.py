@@ -5,10 +5,14 @@ from typing import Any
 import numpy as np
 
 from ..classifiers.adapter import final_step, is_staged
+from ..core.arrays import Array
 from ..core.errors import RootCVError
 from .space import Range
 
 BDT_LENGTHS = Range(1, 2000, log=True, integer=True)
+# A forest is searched at this multiple of its learning rate, up to the limit.
+_HASTE, _FASTEST = 6, 0.3
+_MANY_EVENTS = 50_000
 
 _TREES = Range(30, 600, log=True)
 _RATE = Range(0.01, 0.3, log=True)
@@ -19,10 +23,15 @@ _COST = Range(0.03, 100.0, log=True)
 _SPACES: dict[str, dict[str, Any]] = {
     "BDT": {
         "max_depth": Range(2, 8),
-        "learning_rate": Range(0.02, 0.3, log=True),
         "min_leaf_fraction": Range(0.001, 0.1, log=True),
         "subsample": Range(0.4, 1.0),
     },
+    "MLP": {
+        "weight_decay": Range(0.003, 3.0, log=True),
+        "sparsity": Range(0.002, 0.4, log=True),
+        "learning_rate": Range(0.003, 0.03, log=True),
+    },
+    "Ensemble": {},
     "XGBClassifier": {
         "n_estimators": _TREES,
         "max_depth": Range(2, 8),
@@ -61,16 +70,31 @@ _SPACES: dict[str, dict[str, Any]] = {
         "learning_rate_init": Range(3e-4, 3e-2, log=True),
     },
     "LogisticRegression": {"C": Range(1e-3, 1e3, log=True)},
+    "Ridge": {"alpha": Range(1e-3, 1e3, log=True)},
     "KNeighborsClassifier": {"n_neighbors": Range(3, 100, log=True)},
     "SVC": {"C": _COST},
     "SVM": {"C": _COST},
 }
 
 
-def default_space(classifier: Any, variables: list[str]) -> dict[str, Any]:
-    """The default ranges of the classifier, or of the last step of a pipeline."""
+def _kind(estimator: Any) -> str | None:
+    """Its key in `_SPACES`. A regressor has the space of its classifier."""
+    for cls in type(estimator).__mro__:
+        ours = cls.__module__.startswith("rootcv.")
+        if (name := cls.__name__.replace("Regressor", "" if ours else "Classifier")) in _SPACES:
+            return name
+    return None
+
+
+def default_space(
+    classifier: Any, variables: list[str], n_events: int = 0, member: bool = False
+) -> dict[str, Any]:
+    """The default ranges of the classifier, or of the last step of a pipeline.
+
+    They follow the number of events but never their labels or weights, as all folds share them.
+    """
     prefix, last = final_step(classifier)
-    kind = next((c.__name__ for c in type(last).__mro__ if c.__name__ in _SPACES), None)
+    kind = _kind(last)
     if kind is None:
         raise RootCVError(
             f"There is no default search space for {type(last).__name__}. Give one, as in "
@@ -79,15 +103,43 @@ def default_space(classifier: Any, variables: list[str]) -> dict[str, Any]:
     space = dict(_SPACES[kind])
     if kind == "LogisticRegression" and hasattr(last, "alpha") and isinstance(last.C, str):
         space = {"alpha": space["C"]}  # scikit-learn 1.10 deprecates C for its inverse
-    if kind == "BDT" and last.boost == "ada":
+    if kind == "BDT" and n_events > _MANY_EVENTS:
+        space |= {"max_depth": Range(3, 10), "min_leaf_fraction": Range(5e-5, 0.05, log=True)}
+    if kind == "BDT" and (member or not is_staged(classifier)):
+        # Only a plain BDT gives its length for free.
+        space |= {"n_trees": _TREES, "learning_rate": Range(0.02, 0.3, log=True)}
+    if kind == "BDT" and _is_adaboost(last):
         space["learning_rate"] = Range(0.05, 1.0, log=True)
-    if kind == "BDT" and not is_staged(classifier):
-        space["n_trees"] = _TREES  # only a plain BDT gives its length for free
+    if kind == "MLP":
+        space["n_steps"] = Range(300, max(4000, n_events // 10), log=True, integer=True)
+    if kind == "Ensemble":
+        for name, one in dict(last.named_members()).items():
+            if _kind(final_step(one)[1]):
+                ranges = default_space(one, variables, n_events, member=True)
+                space |= {f"{name}__{parameter}": span for parameter, span in ranges.items()}
     if kind in ("SVM", "SVC"):
         # An earlier step of a pipeline is taken to standardise.
         scaling = getattr(last, "scaling", None) or ("standard" if prefix else None)
         space |= _kernel_space(last, scaling, variables)
     return {prefix + name: values for name, values in space.items()}
+
+
+def _is_adaboost(bdt: Any) -> bool:
+    return getattr(bdt, "boost", None) == "ada"
+
+
+def learning_rates(
+    classifier: Any, X: Array, y: Array, weight: Array
+) -> tuple[dict[str, float], dict[str, float]]:
+    """The keywords of a search in the default space, and those of its finish.
+
+    A low rate is nearly always best, and a high one ranks the shapes of the trees alike.
+    """
+    if _kind(classifier) != "BDT" or not is_staged(classifier) or _is_adaboost(classifier):
+        return {}, {}
+    rate = type(classifier)().resolved(X, y, weight)["learning_rate"]
+    fast = max(rate, min(round(_HASTE * rate, 4), _FASTEST))
+    return {"learning_rate": fast}, {"learning_rate": rate}
 
 
 def _kernel_space(svm: Any, scaling: str | None, variables: list[str]) -> dict[str, Range]:

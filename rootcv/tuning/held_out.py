@@ -13,22 +13,24 @@ import numpy as np
 
 from ..core.arrays import Array
 from ..data.folds import fold_rows
-from ..metrics import Metric, Ranking, definitions, discovery, standard_error
+from ..metrics import Metric, definitions, discovery, standard_error
 from ..metrics.merit import (
     BackgroundEfficiency,
     BestCut,
     Custom,
     FigureOfMerit,
+    Scored,
     SignalEfficiency,
     Standard,
     least_background,
 )
-from ..metrics.paired import Difference, Measured, definition_of, measured_alike
-from ..metrics.scales import on_one_scale
-from ..metrics.scan import Scan, counted, uneven_folds
+from ..metrics.paired import Difference, Measured, measured_alike
+from ..metrics.tasks import definition_of
 from ..validation.result import CVResult
-from .bootstrap import bootstrap_errors
+from .bootstrap import replicas
 from .inner import validating
+
+_REPLICAS = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,12 +77,10 @@ def compare_held_out(
 ) -> tuple[HeldOut, tuple[str, ...]]:
     """The figures, and notes on how they were read."""
     results = [tuned] if untuned is None else [tuned, untuned]
-    scales = [uneven_folds(tuned.data, tuned.fold, tuned.scores)]
-    if scales[0] and isinstance(fom, BestCut):
-        results = [replace(cv, scores=on_one_scale(cv.scores, cv.fold)) for cv in results]
-        scales.append(f"The held-out {fom.name} is not lowered: it gives each fold its own cut.")
     if isinstance(fom, Standard):
-        sides = [(cv.metrics[fom.key], definition_of(fom.key, cv.threshold)) for cv in results]
+        sides = [
+            (cv.metrics[fom.key], definition_of(fom.key, cv.threshold, fom.task)) for cv in results
+        ]
         found = _of_metrics(results, sides)
     elif isinstance(fom, SignalEfficiency):
         found = _signal_efficiency(fom, results, _floors(tuned, inner_folds))
@@ -92,7 +92,7 @@ def compare_held_out(
         assert isinstance(fom, Custom)
         found = _custom(fom, results, inner_folds)
 
-    notes = tuple(filter(None, [*found.notes, *scales]))
+    notes = found.notes
     missing = np.full(tuned.folds.k, np.nan)
     held_out = HeldOut(found.per_fold[0], found.values[0], found.error, found.as_searched, missing)
     if untuned is None:
@@ -110,9 +110,7 @@ def _of_measured(measured: list[Measured], error: float, groups: Array | None) -
     return _Estimate(values, [one.per_fold for one in measured], error, paired_error, values[0])
 
 
-def _of_metrics(
-    results: list[CVResult], metrics: Sequence[tuple[Metric, definitions.Definition]]
-) -> _Estimate:
+def _of_metrics(results: list[CVResult], metrics: Sequence[tuple[Metric, Any]]) -> _Estimate:
     data, fold = results[0].data, results[0].fold
     sides = [(*metric, cv.scores) for metric, cv in zip(metrics, results, strict=True)]
     found = _of_measured(measured_alike(data, fold, sides), metrics[0][0].error, data.groups)
@@ -161,18 +159,24 @@ def _background_efficiency(
 
 
 def _cross_fitted(fom: BestCut, results: list[CVResult]) -> _Estimate:
-    data, fold, k = results[0].data, results[0].fold, results[0].folds.k
-    measured = []
-    for cv in results:
-        scan = Scan(Ranking(data.y, cv.scores, data.weight), data.groups)
-        passed = cv.scores >= scan.fold_cuts(fom.formula, fold)[fold]
-        value, influence = counted(data, passed, fom.formula)
-        # A single fold may have no background left, so its value is taken to first order.
-        pulls = k * np.bincount(fold, influence, k)
-        measured.append(Measured(value, value + pulls - pulls.mean(), influence))
+    data = results[0].data
+    measured = [fom.cross_fitted(data, cv.fold, cv.scores) for cv in results]
     found = _of_measured(measured, standard_error(measured[0].influence, data.groups), data.groups)
     note = f"The held-out {fom.name} is cross-fitted: each fold is cut where the others do best."
     return found._replace(notes=(note,))
+
+
+def _bootstrap_errors(fom: Custom, results: list[CVResult], folds: list[Array]) -> list[float]:
+    """Of the mean over `folds` of the first result, and of its difference from the last."""
+    data, variances = results[0].data, np.zeros(2)
+    for i, rows in enumerate(folds):
+        groups = None if data.groups is None else data.groups[rows]
+        scores = [cv.scores[rows] for cv in results]
+        events = Scored(data.y[rows], scores[0], data.weight[rows], math.nan, 1, groups)
+        values = replicas(fom, events, scores, _REPLICAS, seed=i)
+        first, last = values[np.isfinite(values).all(axis=1)].T[[0, -1]]
+        variances += np.var([first, first - last], axis=1, ddof=1) if len(first) > 1 else math.nan
+    return [math.sqrt(variance) / len(folds) for variance in variances]
 
 
 def _custom(fom: Custom, results: list[CVResult], inner_folds: int) -> _Estimate:
@@ -183,7 +187,7 @@ def _custom(fom: Custom, results: list[CVResult], inner_folds: int) -> _Estimate
 
     per_fold = [values(cv, folds) for cv in results]
     means = [float(one.mean()) for one in per_fold]
-    errors = bootstrap_errors(fom, data, folds, [cv.scores for cv in results])
+    errors = _bootstrap_errors(fom, results, folds)
     # A function of the yields gives more on the many events that the search validated on.
     copies = 1 if inner_folds == 1 else k - 1
     as_searched = float(values(results[0], (np.tile(rows, copies) for rows in folds)).mean())
@@ -193,4 +197,4 @@ def _custom(fom: Custom, results: list[CVResult], inner_folds: int) -> _Estimate
         f"{fom.name} was not finite on some held-out folds.": bool(np.isnan(means).any()),
     }
     applying = tuple(note for note, applies in notes.items() if applies)
-    return _Estimate(means, per_fold, *errors, as_searched, applying)
+    return _Estimate(means, per_fold, errors[0], errors[1], as_searched, applying)

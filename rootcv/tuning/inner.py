@@ -1,29 +1,23 @@
-"""Judging one set of parameters within the training events of one outer fold."""
+"""The inner folds of one search, and the events on which its trials are judged."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from ..classifiers import adapter
 from ..core.arrays import Array
-from ..data.weights import training_weights
-from ..metrics.merit import FigureOfMerit, Scored
-from ..validation.loop import Study
-from .space import Axis, Range
+from ..core.errors import RootCVError
+from ..data.dataset import Dataset
+from ..data.weights import of_category, training_weights
+from ..metrics.merit import BestCut, FigureOfMerit, Scored, resolve_fom
+from ..validation.maps import flattened
+from ..validation.study import Study
+from .bootstrap import replicas
 
-# A forest stops when this factor more trees has brought less than this relative gain.
-_PATIENCE = 1.3
-_LEAST_GAIN = 1e-4
-
-
-class Outcome(NamedTuple):
-    value: float  # NaN if the trial failed
-    roc_integral: float
-    n_trees: int | None = None
-    failure: str = ""
+# The noise of a trial is kept as this many sums, which give a paired error to about 6%.
+_SUMS = 127
+_REPLICAS = 32
 
 
 def validating(fold: Array, outer: int, k: int, inner_folds: int) -> Array:
@@ -35,100 +29,91 @@ def validating(fold: Array, outer: int, k: int, inner_folds: int) -> Array:
 class InnerSplits:
     """The inner fold of each training event of one outer fold. Those below `count` validate."""
 
+    study: Study
+    outer: int
     rows: Array
     fold: Array
     count: int
 
     @classmethod
     def of(cls, study: Study, outer: int, inner_folds: int, seed: int) -> "InnerSplits":
-        rows = np.flatnonzero(study.fold != outer)
-        if inner_folds == 1:
-            is_training = ~validating(study.fold, outer, study.folds.k, inner_folds)[rows]
-            return cls(rows, is_training.astype(np.int32), 1)
-        return cls(rows, study.folds.inner(study.data, rows, outer, inner_folds, seed), inner_folds)
+        rows = np.flatnonzero(study.training(outer))
+        if inner_folds > 1:
+            fold = study.folds.inner(study.data, rows, outer, inner_folds, seed)
+        elif study.folds.k < 3:
+            raise RootCVError("inner_folds=1 needs 3 folds or more: to train, validate and test.")
+        else:
+            fold = (~validating(study.fold, outer, study.folds.k, 1)[rows]).astype(np.int32)
+        return cls(study, outer, rows, fold, inner_folds)
+
+    def weights(self, category: int, without: int = -1) -> Array:
+        """The training weights of all rows in one category, `without` one inner fold."""
+        data, policy = self.study.data, self.study.policy
+        training = np.zeros(len(data), bool)
+        training[self.rows[self.fold != without]] = True
+        where = f"inner fold {without} of fold {self.outer}"
+        if data.category is not None:  # each class must be there
+            named = f"{where} of the category {data.categories[category]!r}"
+            training_weights(data, training & (data.category == category), policy, named)
+        return of_category(data, training_weights(data, training, policy, where), category)
 
 
-class Judge:
-    """Trains on each inner split, and gives the figure of merit of all validation events."""
-
-    def __init__(self, study: Study, outer: int, splits: InnerSplits, fom: FigureOfMerit) -> None:
-        self._fom, self._where = fom, f"the search of fold {outer}"
-        self._data = data = study.data.subset(splits.rows)
-        self._validation = [np.flatnonzero(splits.fold == j) for j in range(splits.count)]
-        self._weights = [
-            training_weights(
-                data, splits.fold != j, study.policy, f"inner fold {j} of fold {outer}"
-            )
-            for j in range(splits.count)
-        ]
-        rows = np.concatenate(self._validation)
-        self._y, self._weight = data.y[rows], data.weight[rows]
-        self._groups = None if data.groups is None else data.groups[rows]
-        self._scale = len(study.data) / len(rows)
-        self._prepared: dict[Any, list[Any]] = {}
-
-    def judge(self, classifier: Any, lengths: Axis | None) -> Outcome:
-        try:
-            outcome = self._fit(classifier) if lengths is None else self._grow(classifier, lengths)
-        except adapter.UselessScores as error:
-            return Outcome(math.nan, math.nan, failure=str(error))
-        if math.isnan(outcome.value):
-            return outcome._replace(failure=f"{self._fom.name} was not finite in {self._where}.")
-        return outcome
-
-    def _merit(self, classifier: Any, scores: list[Array]) -> tuple[float, float]:
-        score, threshold = np.concatenate(scores), adapter.threshold(classifier)
-        events = Scored(self._y, score, self._weight, threshold, self._scale, self._groups)
-        return self._fom.evaluate(events)
-
-    def _fit(self, classifier: Any) -> Outcome:
-        X, y = self._data.X, self._data.y
-        scores = [
-            adapter.fit_and_score(classifier, X, y, weight, self._where, rows)[1]
-            for weight, rows in zip(self._weights, self._validation, strict=True)
-        ]
-        return Outcome(*self._merit(classifier, scores))
-
-    def _grow(self, bdt: Any, lengths: Axis) -> Outcome:
-        """Grow the inner forests together until they stop improving, and read off the best."""
-        if (key := bdt.preparation_key()) not in self._prepared:
-            X, y = self._data.X, self._data.y
-            self._prepared = {key: [bdt.prepare(X, y, weight) for weight in self._weights]}
-        boosters = [adapter.prepared(bdt).start(one) for one in self._prepared[key]]
-        history: list[Outcome] = []
-        records, last_gain = np.full(2, -np.inf), 0
-        for n_trees in _checkpoints(lengths):
-            scores = []
-            for booster, rows in zip(boosters, self._validation, strict=True):
-                booster.grow_to(n_trees)
-                scores.append(booster.scores(rows))
-            value, roc = self._merit(bdt, scores)
-            history.append(Outcome(value, roc, n_trees))
-            # The ROC integral is watched too, since a noisy figure of merit would stop too soon.
-            now = np.array([self._fom.sign * value, roc])
-            gained = now - _LEAST_GAIN * np.abs(now) > records
-            if gained.any():
-                records, last_gain = np.where(gained, now, records), n_trees
-            elif n_trees >= _PATIENCE * last_gain + 10:
-                break
-        for part in scores:
-            adapter.check_scores(bdt, part, self._where)
-        return max(history, key=lambda outcome: rank(outcome, self._fom.sign))
+def shared_out(fom: FigureOfMerit, data: Dataset, rows: Array, category: int) -> FigureOfMerit:
+    """Given yields are those of all categories, so each takes its share among `rows`."""
+    if data.category is None or not isinstance(fom, BestCut):
+        return fom
+    y, weight = data.y[rows], data.weight[rows]
+    share = np.bincount(y, weight * (data.category[rows] == category)) / np.bincount(y, weight)
+    signal, background = fom.counting.signal_yield, fom.counting.background_yield
+    counting = replace(
+        fom.counting,
+        signal_yield=signal and signal * share[1],
+        background_yield=background and background * share[0],
+    )
+    return replace(fom, counting=counting)
 
 
-def rank(outcome: Any, sign: int) -> tuple[float, float]:
-    """Sorts outcomes or trials from worst to best."""
-    failed = math.isnan(outcome.value)
-    return (-math.inf, 0.0) if failed else (sign * outcome.value, outcome.roc_integral)
+class Validation:
+    """Some `rows` of a study, which stand in for `total` events, and the figure to judge them by.
 
+    Scores are an estimator's own. They are first made flat, if the result's will be.
+    """
 
-def _checkpoints(lengths: Axis) -> Iterator[int]:
-    if not isinstance(lengths.values, Range):
-        yield from sorted(lengths.values)
-        return
-    low, high = lengths.value(0), lengths.value(1)
-    n_trees = max(low, min(10, high // 4))
-    while n_trees < high:
-        yield n_trees
-        n_trees += max(min(10, high // 4 + 1), n_trees // 5)
-    yield high
+    def __init__(
+        self, study: Study, rows: Array, total: int, fom: FigureOfMerit, inside: Array | None
+    ) -> None:
+        data = study.data
+        self.rows, self._study, self._fom = rows, study, fom
+        groups, inside = (None if one is None else one[rows] for one in (data.groups, inside))
+        y, weight = data.y[rows], data.weight[rows]
+        self._events = Scored(y, y, weight, math.nan, total / len(rows), groups, inside)
+
+    def scored(self, scores: Array, threshold: float) -> Scored:
+        if self._study.flat:
+            scores, threshold = flattened(self._study, self.rows, scores), 0.5
+        elif self._study.data.task.is_pair:
+            first = scores if threshold else (1 + scores) / 2
+            scores = np.column_stack([first, 1 - first])
+        return self._events._replace(score=scores, threshold=threshold)
+
+    def skill(self, events: Scored) -> float:
+        """What overtraining is measured in: the ROC integral, or minus a regression's RMSE."""
+        task = self._study.data.task
+        measure = resolve_fom(None if task.kind == "regression" else "ROCIntegral", task)
+        return measure.sign * measure.evaluate(events)[0]
+
+    def noise(self, events: Scored) -> list[float]:
+        """Numbers whose distance from another trial's is the paired error of the two."""
+        influence = self._fom.influence(events)
+        if influence is not None:
+            return np.bincount(self._sum_of_row, influence, _SUMS).tolist()
+        values = replicas(self._fom, events, [events.score], _REPLICAS, seed=0)[:, 0]
+        usual = np.nanmean(values) if np.isfinite(values).any() else 0.0
+        return (np.nan_to_num(values - usual) / math.sqrt(_REPLICAS - 1)).tolist()
+
+    @cached_property
+    def _sum_of_row(self) -> Array:
+        if self._events.groups is None:
+            return np.arange(len(self.rows)) % _SUMS
+        _, first, event = np.unique(self._events.groups, return_index=True, return_inverse=True)
+        return first[event] % _SUMS

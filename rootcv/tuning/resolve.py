@@ -21,9 +21,11 @@ def configured(classifier: Any, params: Mapping[str, Any]) -> Any:
     return clone(classifier).set_params(**{k: clone(v, safe=False) for k, v in params.items()})
 
 
-def resolve_space(classifier: Any, given: Mapping[str, Any] | None, variables: list[str]) -> Space:
+def resolve_space(
+    classifier: Any, given: Mapping[str, Any] | None, variables: list[str], n_events: int = 0
+) -> Space:
     if given is None:
-        given = default_space(classifier, variables)
+        given = default_space(classifier, variables, n_events)
     if not isinstance(given, Mapping) or not given:
         raise RootCVError(
             f"space must map at least one parameter to a Range or a list, not {given!r}."
@@ -37,7 +39,7 @@ def resolve_space(classifier: Any, given: Mapping[str, Any] | None, variables: l
             )
     axes.sort(key=lambda axis: -1 if axis.element is None else axis.element)
     length = None
-    if adapter.is_staged(classifier):
+    if adapter.is_staged(classifier) and classifier.length:
         length = next((axis for axis in axes if axis.name == classifier.length), None)
         axes = [axis for axis in axes if axis is not length]
         length = length or Axis(classifier.length, classifier.length, BDT_LENGTHS)
@@ -102,11 +104,10 @@ def _try_extremes(classifier: Any, space: Space) -> None:
     start = space.point(classifier.get_params())
     middle = [axis.value(position) for axis, position in zip(space.axes, start, strict=True)]
     for axis in space.all_axes:
-        ranged = isinstance(axis.values, Range)
-        for value in (axis.value(0), axis.value(1)) if ranged else axis.values:  # type: ignore[union-attr]
+        for value in axis.extremes():
             values = [value if a is axis else v for a, v in zip(space.axes, middle, strict=True)]
             params = space.params(values) | ({axis.name: value} if axis is space.length else {})
             try:
-                adapter.check_classifier(configured(classifier, params))
+                adapter.check_classifier(configured(classifier, params), task=None)
             except RootCVError as error:
                 raise RootCVError(f"The space is not valid. {error}") from error

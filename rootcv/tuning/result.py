@@ -1,6 +1,6 @@
 """What a tuning found."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,25 +9,25 @@ import numpy as np
 from ..core.arrays import Array
 from ..core.atomic import PathLike
 from ..core.text import paragraphs, table
-from ..metrics.p_values import LEVEL, p_clause
 from ..model.model import Model
 from ..validation.result import CVResult
+from .findings import findings, fold_table
 from .held_out import HeldOut
-from .space import Axis, Range, Space
+from .records import Choice, Trial
+from .space import Space
 
-_OF_THE_CROSS_VALIDATION = ("overtraining", "importance", "sculpting", "cut_scan")
+__all__ = ["Choice", "Trial", "TuneResult"]
 
-
-@dataclass(frozen=True)
-class Trial:
-    """One set of parameters, judged on the inner folds of the outer fold `fold`."""
-
-    fold: int
-    number: int
-    params: dict[str, Any]
-    value: float  # the figure of merit; NaN if there is a `failure`
-    roc_integral: float
-    failure: str = ""
+_OF_THE_CROSS_VALIDATION = (
+    "binning",
+    "by_sample",
+    "confusion",
+    "cut_scan",
+    "importance",
+    "overtraining",
+    "sculpting",
+    "versus",
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -43,12 +43,19 @@ class TuneResult:
     classifier
         The untuned classifier's settings, as text.
     inner
-        Each fold's best figure of merit on its inner folds. It was selected: do not quote it.
+        Each fold's figure of merit on its inner folds. It was selected: do not quote it.
     held_out
         The figure of merit on the outer folds, tuned and untuned.
     fold_params, trials
-        The parameters that each fold chose, and all that it tried.
-    space, fom, optimizer, inner_folds, seed
+        The parameters that each fold chose (with categories, a dict of them by category), and
+        all that it tried.
+    choices
+        How each search ended: whether it kept its start, and how much it overtrained.
+    gap_cost
+        What `max_gap` cost in the held-out figure of merit, and its paired error.
+    category_held_out
+        The `held_out` of each category.
+    space, fom, optimizer, inner_folds, seed, max_gap
         The settings of the search.
     maximised
         Whether a higher `fom` is better.
@@ -77,6 +84,15 @@ class TuneResult:
     inner: Array
     held_out: HeldOut
     notes: tuple[str, ...]
+    choices: tuple[Choice, ...] = ()
+    max_gap: float | None = None
+    gap_cost: tuple[float, float] | None = None
+    category_held_out: dict[str, HeldOut] = field(default_factory=dict)
+
+    @property
+    def categories(self) -> list[str]:
+        """The names of the categories, each of which had its own searches; empty without any."""
+        return list(self.category_held_out)
 
     @property
     def model(self) -> Model:
@@ -88,9 +104,11 @@ class TuneResult:
         """The parameters for a new training: those of the fold closest to all the others.
 
         They were chosen on these events, so cross-validating them here again is optimistic.
+        With categories, this is a dict of them by category.
         """
-        distance = sum(self._distances(axis).sum(axis=1) for axis in self.space.all_axes)
-        return dict(self.fold_params[int(np.argmin(distance))])
+        if not self.categories:
+            return self.space.most_central(self.fold_params)
+        return {c: self.space.most_central(self.of_category(c)[0]) for c in self.categories}
 
     @property
     def optimism(self) -> float:
@@ -98,11 +116,54 @@ class TuneResult:
         lead = float(self.inner.mean()) - self.held_out.as_searched
         return lead if self.maximised else -lead
 
-    def _distances(self, axis: Axis) -> Array:
-        """Between every two folds, as a share of the axis. Choices are the same or not."""
-        positions = np.array([axis.position(axis.read(p)) for p in self.fold_params], float)
-        distances = np.nan_to_num(np.abs(positions[:, None] - positions))
-        return distances if isinstance(axis.values, Range) else np.sign(distances)
+    def category(self, name: str) -> "TuneResult":
+        """The tuning of one category.
+
+        Parameters
+        ----------
+        name
+            One of `categories`.
+
+        Returns
+        -------
+        TuneResult
+            Its searches, and the result on its events.
+
+        Examples
+        --------
+        >>> import rootcv
+        >>> path = rootcv.toy.write_toy("toy.root", 400)
+        >>> split = {"light": "m_jj < 1", "heavy": "m_jj >= 1"}
+        >>> data = rootcv.load(f"{path}:sig_tree", f"{path}:bkg_tree", ["m_bb"], categories=split)
+        >>> tuned = rootcv.tune(rootcv.BDT(), data, {"n_trees": [10, 20]}, folds=3)
+        >>> tuned.category("light").best_params["n_trees"] in (10, 20)
+        True
+        """
+        cv = self.cv.category(name)
+        fold_params, inner, held_out = self.of_category(name)
+        return replace(
+            self,
+            cv=cv,
+            fold_params=fold_params,
+            inner=inner,
+            held_out=held_out,
+            trials=[replace(one, category="") for one in self.trials if one.category == name],
+            choices=tuple(
+                replace(one, category="") for one in self.choices if one.category == name
+            ),
+            gap_cost=None,
+            category_held_out={},
+        )
+
+    def of_category(self, name: str) -> tuple[list[dict[str, Any]], Array, HeldOut]:
+        """Its `fold_params`, `inner` and `held_out`; those of the whole for an empty name.
+
+        :meta private:
+        """
+        if not name:
+            return self.fold_params, self.inner, self.held_out
+        inner = np.array([choice.value for choice in self.choices if choice.category == name])
+        return [params[name] for params in self.fold_params], inner, self.category_held_out[name]
 
     def write(self, path: PathLike, overwrite: bool = False) -> Path:
         """Save everything to a ROOT file, which `rootcv.read` opens again.
@@ -187,85 +248,11 @@ class TuneResult:
 
         :meta private:
         """
-        axes, held_out = self.space.all_axes, self.held_out
-        merits = np.column_stack([self.inner, held_out.per_fold, held_out.untuned])
-        rows = [
-            [str(i), *(_short(axis.read(params)) for axis in axes), *map(_merit, merits[i])]
-            for i, params in enumerate(self.fold_params)
-        ]
-        means = self.inner.mean(), held_out.mean, held_out.mean - held_out.difference
-        rows.append(["mean", *[""] * len(axes), *map(_merit, means)])
-        return ["fold", *(axis.name for axis in axes), "inner", "held out", "untuned"], rows
+        return fold_table(self)
 
     def findings(self) -> list[str]:
         """The result in words.
 
         :meta private:
         """
-        held_out = self.held_out
-        looked = "optimistic" if self.optimism >= 0 else "pessimistic (inner folds train on less)"
-        failed = [trial for trial in self.trials if trial.failure]
-        best = ", ".join(f"{name}={_short(value)}" for name, value in self.best_params.items())
-        return [
-            f"Held-out {self.fom}: {_merit(held_out.mean)} ± {_merit(held_out.error)}. "
-            f"The inner score was {_merit(abs(self.optimism))} too {looked}.",
-            *self._against_untuned(),
-            self._agreement(),
-            *self._edges(),
-            *[f"{len(failed)} trials failed and were left out. {t.failure}" for t in failed[:1]],
-            *self.notes,
-            f"For a new training (best_params): {best}.",
-        ]
-
-    def _against_untuned(self) -> list[str]:
-        difference, error = self.held_out.difference, self.held_out.paired_error
-        if np.isnan(difference):
-            return []
-        verdict = "beat" if (difference > 0) == self.maximised else "did worse than"
-        doubt = ""
-        if not abs(difference) > 2 * error:
-            verdict = "is within two errors of"
-        elif self.held_out.p_value >= LEVEL:
-            doubt = (
-                " That varies so much between the folds that another training may not repeat it "
-                f"({p_clause(self.held_out.p_value)})."
-            )
-        gain = f"{'+' * (difference >= 0)}{_merit(difference)} ± {_merit(error)} (paired error)"
-        return [f"Tuning {verdict} the untuned classifier on the same folds: {gain}.{doubt}"]
-
-    def _agreement(self) -> str:
-        agree: list[str] = []
-        differ: list[str] = []
-        for axis in self.space.all_axes:
-            values = [axis.read(params) for params in self.fold_params]
-            if isinstance(axis.values, Range):
-                seen = " to ".join(dict.fromkeys(map(_short, [min(values), max(values)])))
-            else:
-                seen = " or ".join(dict.fromkeys(map(_short, values)))
-            close = self._distances(axis).max() <= 1 / 3
-            (agree if close else differ).append(f"{axis.name} ({seen})")
-        parts = {"agree, within a third of the range, on": agree, "differ on": differ}
-        said = [f"{verb} {', '.join(names)}" for verb, names in parts.items() if names]
-        return f"The folds {'; they '.join(said)}."
-
-    def _edges(self) -> list[str]:
-        found = []
-        for axis in self.space.all_axes:
-            edges = [axis.edge(axis.read(params)) for params in self.fold_params]
-            for side, end in (("lower", 0), ("upper", 1)):
-                if count := edges.count(side):
-                    found.append(
-                        f"{axis.name} is at the {side} edge of its range "
-                        f"({_short(axis.value(end))}) in {count} of {len(edges)} folds."
-                    )
-        return found
-
-
-def _short(value: Any) -> str:
-    if isinstance(value, tuple):
-        return f"({', '.join(map(_short, value))})"
-    return f"{value:.3g}" if isinstance(value, float) else str(value)
-
-
-def _merit(value: float) -> str:
-    return f"{value:.4f}" if value == 0 or abs(value) >= 1e-4 else f"{value:.1e}"
+        return findings(self)

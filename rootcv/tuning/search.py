@@ -1,26 +1,34 @@
-"""The search of one outer fold: its budget, its cache, and the record of its trials."""
+"""The search of one fold and category: its trials, and the choice among them."""
 
 import contextlib
+import copy
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..classifiers import adapter
 from ..core.arrays import Array
+from ..core.errors import RootCVError
 from ..core.workers import check_interrupt, report_step
 from ..metrics.merit import FigureOfMerit
-from ..validation.loop import Study
+from ..validation.study import Study
 from .checkpoint import Checkpoint
-from .inner import InnerSplits, Judge
+from .defaults import learning_rates
+from .inner import InnerSplits
+from .judge import Judge
 from .optimizers import Optimizer, Problem, SearchOver
+from .outcome import Outcome, best_of, choose, stands_out
+from .records import Choice, Trial
 from .resolve import configured
-from .result import Trial
 from .space import Space
 
 # An optimizer that asks for this many known points in a row has nothing new to offer.
 _MOST_REPEATS = 2000
+# A growing fit is scored whenever it has grown by this factor. A finish follows the coarse one.
+_FINE, _COARSE = 1.2, 1.5
 
 
 @dataclass(frozen=True)
@@ -29,63 +37,171 @@ class Plan:
 
     classifier: Any
     space: Space
+    is_default_space: bool
     fom: FigureOfMerit
+    inside: Array | None  # the window of `fom`
     optimizer: Optimizer
     inner_folds: int
     trials: int
     seed: int
+    max_gap: float
     checkpoint: Checkpoint | None
 
 
-def search_fold(outer: int, study: Study, plan: Plan) -> list[Trial]:
-    search = _Search(outer, study, plan)
-    start = plan.space.point(plan.classifier.get_params())
-    random = np.random.default_rng([plan.seed, outer])
-    with adapter.one_thread(plan.classifier), contextlib.suppress(SearchOver):
-        if plan.space.axes:
-            plan.optimizer(Problem(search.loss, plan.space, start, plan.trials, random))
-        else:
-            search.loss(start)
-    return list(search.trials.values())
+class Found(NamedTuple):
+    params: dict[str, Any]
+    scores: Array  # inner out-of-fold
+    choice: Choice
+    trials: list[Trial]
 
 
-class _Search:
-    def __init__(self, outer: int, study: Study, plan: Plan) -> None:
-        self._outer, self._plan = outer, plan
+class Searched(NamedTuple):
+    rows: Array  # those that all scores here belong to
+    found: Found
+    unbounded: Found  # what is found without `max_gap`
+    start_scores: Array | None
+
+
+def search(job: int, study: Study, plan: Plan) -> Searched:
+    """Jobs are numbered by fold, then by category."""
+    outer, category = divmod(job, len(study.data.categories) or 1)
+    with adapter.one_thread(plan.classifier):
+        searcher = _Searcher(study, outer, category, plan)
+        found = unbounded = searcher.find(math.inf)
+        if unbounded.choice.gap > plan.max_gap:
+            found = searcher.find(plan.max_gap)
+    start_scores = searcher.start_scores if len(searcher.start_scores) else None
+    return Searched(searcher.judge.whole.rows, found, unbounded, start_scores)
+
+
+class _Searcher:
+    def __init__(self, study: Study, outer: int, category: int, plan: Plan) -> None:
+        self._plan, self._outer = plan, outer
+        self._category = "".join(study.data.categories[category : category + 1])
+        self._is_binary = study.data.task.kind == "binary"
         splits = InnerSplits.of(study, outer, plan.inner_folds, plan.seed)
-        self._judge = Judge(study, outer, splits, plan.fom)
-        self._saved = plan.checkpoint.outcomes(outer) if plan.checkpoint else {}
-        self._repeats = 0
-        self.trials: dict[str, Trial] = {}
+        self.judge = Judge(splits, category, plan.fom, plan.inside)
 
-    def loss(self, point: Sequence[float] | Array) -> float:
-        check_interrupt()
-        plan = self._plan
-        params = plan.space.at(np.clip(point, 0, 1).tolist(), plan.classifier.get_params())
-        key = repr([axis.position(axis.read(params)) for axis in plan.space.axes])
-        self._repeats += 1
-        if key not in self.trials:
-            self._repeats = 0
-            self.trials[key] = self._run(key, params)
-            report_step()
-        if len(self.trials) >= min(plan.trials, plan.space.count) or self._repeats > _MOST_REPEATS:
-            raise SearchOver
-        if not self.trials[key].failure:
-            return -plan.fom.sign * self.trials[key].value
-        losses = [-plan.fom.sign * t.value for t in self.trials.values() if not t.failure]
-        # Worse than all that worked. Before any has, worse than any figure of merit in use.
-        return max(losses) + float(np.ptp(losses)) + 1e-3 if losses else 1e6
+        classifier, axes = plan.classifier, plan.space.all_axes
+        # "auto" values are fixed here, or they would follow the inner folds and each other.
+        own = adapter.is_own(classifier) and hasattr(classifier, "resolved")
+        self._auto = classifier.resolved(*self.judge.training) if own else {}
+        self._seeded = adapter.prepared(classifier)
+        self._given = classifier.get_params() | self._auto
+        self._fast: dict[str, float] = {}
+        self._slow: dict[str, float] = {}
+        if plan.is_default_space:
+            self._fast, self._slow = learning_rates(classifier, *self.judge.training)
+        self._start, self.start_scores = Outcome(), np.empty(0)
+        # A user's own space is binding, so a start outside it cannot be kept.
+        inside = all(axis.position(axis.read(self._given)) is not None for axis in axes)
+        if inside or plan.is_default_space:
+            self._start, self.start_scores = self.judge.judge(self._with(self._auto))
 
-    def _run(self, key: str, params: dict[str, Any]) -> Trial:
-        plan = self._plan
-        outcome = self._saved.get(key)
-        if outcome is None:
-            outcome = self._judge.judge(configured(plan.classifier, params), plan.space.length)
-            if plan.checkpoint:
-                plan.checkpoint.save(self._outer, key, outcome)
-        if outcome.n_trees is not None:
-            params = {"n_trees": outcome.n_trees, **params}
-        number = len(self.trials)
+    def find(self, max_gap: float) -> Found:
+        plan, start = self._plan, self._start
+        tried = self._try(max_gap)
+        outcome, scores, params = Outcome(), np.empty(0), {}
+        if chosen := choose([outcome for _, outcome in tried], max_gap):
+            params = next(params for params, outcome in tried if outcome is chosen) | self._slow
+            lengths = plan.space.lengths(_FINE) if self._slow else ()
+            rival = start if self._slow and start.within(max_gap) else None
+            outcome, scores = self.judge.judge(self._with(params), lengths, rival, max_gap)
+            params = self._at_length(params, outcome)
+        if start.within(max_gap):
+            keep = not (outcome.within(max_gap) and stands_out(outcome, start))
+        else:
+            keep = start.within(math.inf) and not outcome.within(start.gap)
+        if keep:
+            outcome, scores = start, self.start_scores
+            names = [*(axis.parameter for axis in plan.space.all_axes), *self._slow]
+            params = self._auto | {name: self._given[name] for name in names}
+        elif not outcome.within(math.inf):
+            raise RootCVError(f"Every trial failed. {outcome.failure or tried[0][1].failure}")
+        params, inert = self._without_inert(params, scores)
+        value = plan.fom.sign * outcome.whole.value
+        choice = Choice(self._outer, self._category, value, outcome.gap, keep, inert)
+        return Found(params, scores, choice, [self._trial(i, *one) for i, one in enumerate(tried)])
+
+    def _with(self, params: dict[str, Any]) -> Any:
+        if adapter.is_staged(self._seeded):  # it is never fitted, and cloning is slow
+            return copy.copy(self._seeded).set_params(**params)
+        return configured(self._plan.classifier, params)
+
+    def _at_length(self, params: dict[str, Any], outcome: Outcome) -> dict[str, Any]:
+        axis = self._plan.space.length
+        return params | {axis.name: outcome.length} if axis and outcome.length else params
+
+    def _try(self, max_gap: float) -> list[tuple[dict[str, Any], Outcome]]:
+        """Let the optimizer spend the budget. A point that was tried before costs nothing."""
+        plan, space = self._plan, self._plan.space
+        name = repr((self._outer, self._category, max_gap))
+        saved = plan.checkpoint.outcomes(name) if plan.checkpoint else {}
+        tried: dict[str, tuple[dict[str, Any], Outcome]] = {}
+        lengths = space.lengths(_COARSE if self._fast else _FINE)
+        best, worst, repeats = None, math.inf, 0
+
+        def loss(point: Sequence[float] | Array) -> float:
+            nonlocal best, worst, repeats
+            check_interrupt()
+            params = self._auto | space.at(np.clip(point, 0, 1).tolist(), self._given) | self._fast
+            key = repr([axis.position(axis.read(params)) for axis in space.axes])
+            repeats += 1
+            if key not in tried:
+                if (outcome := saved.get(key)) is None:
+                    outcome, _ = self.judge.judge(self._with(params), lengths, best, max_gap)
+                    if plan.checkpoint:
+                        plan.checkpoint.save(name, key, outcome)
+                tried[key], repeats = (self._at_length(params, outcome), outcome), 0
+                best = best_of(filter(None, [best, outcome]), max_gap)
+                worst = float(np.fmin(worst, outcome.whole.value))
+                report_step()
+            if len(tried) >= min(plan.trials, space.count) or repeats > _MOST_REPEATS:
+                raise SearchOver
+            outcome = tried[key][1]
+            if outcome.stopped or outcome.within(max_gap):
+                return -outcome.whole.value
+            if worst == math.inf:
+                return 1e6  # nothing has worked yet; this is worse than any figure in use
+            # Worse than all that is allowed, with a slope that leads back within the bound.
+            spread = best.whole.value - worst if best else 0.0
+            return -worst + 1e-3 + (spread if outcome.failure else outcome.gap - max_gap)
+
+        start, random = space.point(self._given), np.random.default_rng([plan.seed, self._outer])
+        with contextlib.suppress(SearchOver):
+            if space.axes:
+                plan.optimizer(Problem(loss, space, start, plan.trials, random))
+            if not tried:
+                loss(start)
+        return list(tried.values())
+
+    def _without_inert(
+        self, params: dict[str, Any], scores: Array
+    ) -> tuple[dict[str, Any], tuple[str, ...]]:
+        """Leave out each parameter whose given value, ends and choices all give these scores."""
+        if self._plan.is_default_space and adapter.is_own(self._plan.classifier):
+            return params, ()
+        inert = []
+        for axis in self._plan.space.axes:
+            if axis.element is None and axis.count > 1:
+                values = [*axis.extremes(), self._given[axis.name]]
+                others = (value for value in values if repr(value) != repr(params[axis.name]))
+                if all(
+                    self.judge.gives(self._with(params | {axis.name: v}), scores) for v in others
+                ):
+                    params = {name: value for name, value in params.items() if name != axis.name}
+                    inert.append(axis.name)
+        return params, tuple(inert)
+
+    def _trial(self, number: int, params: dict[str, Any], outcome: Outcome) -> Trial:
+        known = self._is_binary and not outcome.stopped
         return Trial(
-            self._outer, number, params, outcome.value, outcome.roc_integral, outcome.failure
+            fold=self._outer,
+            number=number,
+            params=params,
+            value=self._plan.fom.sign * outcome.whole.value,
+            roc_integral=outcome.main if known else None,
+            failure=outcome.failure,
+            stopped=outcome.stopped,
+            category=self._category,
         )

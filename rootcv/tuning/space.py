@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..core.arrays import Array
 from ..core.errors import RootCVError, real_number
 
 # Real axes have this many steps, so that nearly equal points are one trial.
@@ -113,6 +114,19 @@ class Axis:
             value = value[self.element]
         return plain(value)
 
+    def extremes(self) -> tuple[Any, ...]:
+        """Both ends of a range, or every choice."""
+        return (self.value(0), self.value(1)) if isinstance(self.values, Range) else self.values
+
+    def distances(self, values: Sequence[Any]) -> Array:
+        """Between every two values, as a share of the axis. Others are the same or not."""
+        texts = np.array(list(map(repr, values)))
+        differ = (texts[:, None] != texts).astype(float)
+        if not isinstance(self.values, Range):
+            return differ
+        positions = np.array(list(map(self.position, values)), float)
+        return np.fmin(np.abs(positions[:, None] - positions), differ)
+
     def edge(self, value: Any) -> str | None:
         """ "lower" or "upper" if the value is at an end of a range."""
         span, position = self.values, self.position(value)
@@ -138,6 +152,23 @@ class Space:
     @property
     def count(self) -> int:
         return math.prod(axis.count for axis in self.axes)
+
+    def lengths(self, step: float) -> list[int]:
+        """Where a growing fit is scored; nowhere without a `length`."""
+        if self.length is None:
+            return []
+        if not isinstance(self.length.values, Range):
+            return sorted(self.length.values)
+        low, high = self.length.extremes()
+        lengths = [max(low, min(10, high // 4))]
+        while (last := lengths[-1]) < high:
+            lengths.append(min(high, last + max(min(10, high // 4 + 1), int(last * (step - 1)))))
+        return lengths
+
+    def most_central(self, fold_params: Sequence[dict[str, Any]]) -> dict[str, Any]:
+        """The parameters that lie closest to all the others."""
+        distances = (axis.distances(list(map(axis.read, fold_params))) for axis in self.all_axes)
+        return dict(fold_params[int(np.argmin(sum(one.sum(axis=1) for one in distances)))])
 
     def params(self, values: Iterable[Any]) -> dict[str, Any]:
         """One value per axis, as keywords for `set_params`."""

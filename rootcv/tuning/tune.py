@@ -1,6 +1,7 @@
 """Nested tuning: search within each fold's training events, then judge on the fold."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -9,20 +10,22 @@ import numpy as np
 from .. import __version__
 from ..classifiers import adapter
 from ..core.atomic import PathLike
-from ..core.errors import RootCVError, whole_number
+from ..core.errors import RootCVError, real_number, whole_number
 from ..core.workers import count_workers, run_jobs
 from ..data.dataset import Dataset
 from ..data.folds import Folds
-from ..data.weights import training_weights
-from ..metrics.merit import Custom, resolve_fom
-from ..validation.loop import Study, score_name, validate
+from ..metrics.merit import resolve_fom
+from ..validation.loop import score_name
+from ..validation.study import Study
 from .checkpoint import Checkpoint, behaviour
-from .held_out import compare_held_out
-from .inner import InnerSplits, rank
+from .conclusion import Conclusion
+from .inner import InnerSplits
 from .optimizers import Optimizer, resolve_optimizer, scan, scan_grid
-from .resolve import configured, resolve_space
+from .resolve import resolve_space
 from .result import TuneResult
-from .search import Plan, search_fold
+from .search import Plan, search
+
+_MOST_TRIALS = 100_000
 
 
 def tune(
@@ -31,11 +34,18 @@ def tune(
     space: Mapping[str, Any] | None = None,
     folds: int | Folds = 5,
     *,
-    fom: Any = "ROCIntegral",
+    fom: Any = None,
     optimizer: str | Optimizer = "Minuit",
     inner_folds: int = 3,
     trials: int = 30,
     seed: int = 0,
+    max_gap: float | None = None,
+    background_uncertainty: float = 0.0,
+    signal_yield: float | None = None,
+    background_yield: float | None = None,
+    window: str | None = None,
+    flat: str | None = None,
+    flat_in: str | Sequence[str] | None = None,
     checkpoint: PathLike | None = None,
     name: str | None = None,
     negative_weights: str = "auto",
@@ -43,6 +53,10 @@ def tune(
     progress: bool | None = None,
 ) -> TuneResult:
     """Find parameters for each fold from its training events, and judge them on the fold.
+
+    A fold keeps the classifier as given unless a gain stands out from the noise, and among ties it
+    takes the less overtrained. For signal against background, all folds' scores are then mapped
+    onto one scale, so that one cut means the same in each.
 
     Parameters
     ----------
@@ -56,18 +70,23 @@ def tune(
     folds
         A `Folds`, or their number.
     fom
-        The figure of merit by name, or a function `(y, score, weight)` to maximise.
+        The figure of merit by name, or a function to maximise, of `(y, score, weight)` or of the
+        yields `(S, B)`. By default the ROC integral, the log loss of several classes, or the RMSE.
     optimizer
         "Minuit", "Scan", "FitGA" or "Random".
     inner_folds
         Folds within each fold's training events. With 1, the next outer fold validates.
     trials
-        Most parameter sets tried per fold.
+        Most parameter sets tried per fold and category.
     seed
         Seed of the inner folds and the optimizer.
+    max_gap
+        The most that the training ROC integral may exceed the held-out one, such as 0.005.
+    background_uncertainty, signal_yield, background_yield, window
+        As in `cut_scan`, for a `fom` of S and B such as "Asimov".
     checkpoint
         A file in which finished trials are kept, so that a killed run can resume.
-    name, negative_weights, n_jobs, progress
+    flat, flat_in, name, negative_weights, n_jobs, progress
         As in `cross_validate`.
 
     Returns
@@ -83,86 +102,82 @@ def tune(
     >>> tuned.best_params["max_depth"] in (2, 4)
     True
     """
-    merit = resolve_fom(fom)
     optimizer_name, optimize = resolve_optimizer(optimizer)
-    inner_folds = whole_number("inner_folds", inner_folds, 1)
-    trials, seed = whole_number("trials", trials, 1), whole_number("seed", seed, 0)
+    inner_folds, seed = whole_number("inner_folds", inner_folds, 1), whole_number("seed", seed, 0)
+    trials = whole_number("trials", trials, 1, _MOST_TRIALS)
     count_workers(n_jobs)
-    study = Study.of(classifier, data, folds, negative_weights)
-    name, k = score_name(name, classifier), study.folds.k
-    axes = resolve_space(classifier, space, data.variables)
+    study = Study.of(classifier, data, folds, negative_weights, flat, flat_in)
+    name = score_name(name, classifier)
+    if max_gap is not None:
+        max_gap = real_number("max_gap", max_gap, above=0, at_most=1)
+        if data.task.kind == "regression":
+            raise RootCVError("max_gap bounds a ROC integral, and a regression has none.")
+    merit = resolve_fom(
+        fom,
+        data.task,
+        background_uncertainty=background_uncertainty,
+        signal_yield=signal_yield,
+        background_yield=background_yield,
+        window=window,
+    )
+    inside = merit.inside(data)
+    axes = resolve_space(classifier, space, data.variables, len(data))
     if optimize is scan:
         # The user who gave no space has not asked for every integer in it.
         optimize = partial(scan, thinned=space is None)
         scan_grid(axes, trials, thinned=space is None)
     _check_inner_folds(study, inner_folds, seed)
-    settings = {
-        "data": [data.X, data.y, data.weight, data.train_weight, data.event_id, data.groups],
-        "folds": [study.folds, study.fold, data.sample],
-        "classifier": classifier,
-        "space": axes,
-        "fom": merit.name,
-        "optimizer": optimizer_name,
-        "inner_folds": inner_folds,
-        "trials": trials,
-        "seed": seed,
-        "negative_weights": study.policy,
-        "rootcv version": __version__,
-    }
-    if checkpoint is not None and isinstance(merit, Custom):
-        settings["fom"] = behaviour(merit, data)
-    saved = None if checkpoint is None else Checkpoint(checkpoint, settings)
-    plan = Plan(classifier, axes, merit, optimize, inner_folds, trials, seed, saved)
 
+    saved = None
+    if checkpoint is not None:
+        events = data.X, data.y, data.weight, data.train_weight, data.event_id, data.groups
+        settings = {
+            "data": [*events, data.task, data.category, data.categories],
+            "folds": [study.folds, study.fold, data.sample],
+            "classifier": classifier,
+            "space": [axes, space is None],
+            "fom": [merit.label, inside, behaviour(merit, data)],
+            "optimizer": optimizer_name,
+            "inner_folds": inner_folds,
+            "trials": trials,
+            "seed": seed,
+            "flat": [study.flat, *map(data.column, study.flat_in)],
+            "negative_weights": study.policy,
+            "rootcv version": __version__,
+        }
+        saved = Checkpoint(checkpoint, settings)
+    plan = Plan(
+        classifier=classifier,
+        space=axes,
+        is_default_space=space is None,
+        fom=merit,
+        inside=inside,
+        optimizer=optimize,
+        inner_folds=inner_folds,
+        trials=trials,
+        seed=seed,
+        max_gap=max_gap or math.inf,
+        checkpoint=saved,
+    )
     with adapter.one_thread(classifier):
         searches = run_jobs(
-            search_fold,
-            k,
+            search,
+            study.folds.k * (len(data.categories) or 1),
             study,
             plan,
             n_jobs=n_jobs,
             progress=progress,
             label=f"Tuning {name}",
             unit="trial",
-            steps=trials,
+            steps=trials * (2 if max_gap else 1),
             at_once=study.at_once(classifier),
         )
-    winners = [max(tried, key=lambda trial: rank(trial, merit.sign)) for tried in searches]
-    for winner in winners:
-        if winner.failure:
-            raise RootCVError(f"Every trial failed. {winner.failure}")
-    tuned = [configured(classifier, winner.params) for winner in winners]
-    cv = validate(study, tuned, name, n_jobs, progress)
-    notes = []
-    try:
-        untuned = validate(study, [classifier] * k, f"{name}, untuned", n_jobs, progress)
-    except adapter.UselessScores as error:
-        untuned = None
-        notes.append(f"There is no untuned result to compare with. {error}")
-    held_out, remarks = compare_held_out(merit, cv, untuned, inner_folds)
-    return TuneResult(
-        cv=cv,
-        classifier=adapter.describe(classifier),
-        space=axes,
-        fom=merit.name,
-        maximised=merit.sign > 0,
-        optimizer=optimizer_name,
-        inner_folds=inner_folds,
-        seed=seed,
-        trials=[trial for tried in searches for trial in tried],
-        fold_params=[winner.params for winner in winners],
-        inner=np.array([winner.value for winner in winners]),
-        held_out=held_out,
-        notes=(*remarks, *notes),
-    )
+    return Conclusion(study, plan, searches, name, n_jobs, progress).result(optimizer_name)
 
 
 def _check_inner_folds(study: Study, inner_folds: int, seed: int) -> None:
-    if inner_folds == 1 and study.folds.k < 3:
-        raise RootCVError("inner_folds=1 needs 3 folds or more: to train, validate and test.")
+    """Every inner training set must hold every class, which is better known before any fit."""
     for outer in range(study.folds.k):
         splits = InnerSplits.of(study, outer, inner_folds, seed)
-        for j in range(splits.count):
-            training = np.zeros(len(study.data), bool)
-            training[splits.rows[splits.fold != j]] = True
-            training_weights(study.data, training, study.policy, f"inner fold {j} of fold {outer}")
+        for category, j in np.ndindex(len(study.data.categories) or 1, splits.count):
+            splits.weights(category, j)

@@ -15,11 +15,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.linear_model import LogisticRegression
-from studies import gaussians
+from studies import categorised, gaussians
 
 from rootcv import BDT, Dataset, Folds, Range, RootCVError, metrics, tune
 from rootcv.metrics.merit import Scored, resolve_fom
-from rootcv.tuning.inner import Judge
+from rootcv.tuning.judge import Judge
 from rootcv.tuning.space import Axis
 
 OPTIMIZERS = ["Minuit", "Scan", "FitGA", "Random"]
@@ -157,7 +157,9 @@ def test_yields_are_those_of_the_whole_dataset():
 
 def test_a_figure_of_merit_to_minimise_is_minimised():
     tuned = quick(fom="BkgEffAtSigEff05")
-    assert tuned.inner[0] == min(trial.value for trial in tuned.trials if trial.fold == 0)
+    values = [trial.value for trial in tuned.trials if trial.fold == 0]
+    assert not tuned.maximised
+    assert tuned.inner[0] - min(values) < max(values) - tuned.inner[0]
 
 
 @pytest.mark.parametrize("folds", [Folds.by_event(3), Folds.stratified(3)])
@@ -174,11 +176,12 @@ def test_a_resumed_run_repeats_no_trial_and_ends_the_same(tmp_path, monkeypatch)
     path, judge, calls = tmp_path / "trials.db", Judge.judge, []
     expected = quick()
 
-    def interrupted_once(*arguments):
-        calls.append(1)
-        if len(calls) == 8:
-            raise KeyboardInterrupt
-        return judge(*arguments)
+    def interrupted_once(self, estimator, lengths=(), *others):
+        if lengths:  # the start and the choice are fitted again, for their scores
+            calls.append(1)
+            if len(calls) == 8:
+                raise KeyboardInterrupt
+        return judge(self, estimator, lengths, *others)
 
     monkeypatch.setattr(Judge, "judge", interrupted_once)
     with pytest.raises(KeyboardInterrupt):
@@ -196,6 +199,8 @@ def test_a_resumed_run_repeats_no_trial_and_ends_the_same(tmp_path, monkeypatch)
         ({"space": {"max_depth": Range(1, 7)}}, "space"),
         ({"fom": lambda y, score, weight: score.min()}, "fom"),
         ({"seed": 1}, "seed"),
+        ({"flat_in": "c"}, "flat"),
+        ({"data": categorised(gaussians())}, "data"),
     ],
 )
 def test_a_checkpoint_from_another_run_is_refused(tmp_path, change, named):
@@ -218,6 +223,26 @@ def test_a_checkpoint_follows_what_a_function_reads_and_not_what_it_counts(tmp_p
     settings["background"] = 0.2
     with pytest.raises(RootCVError, match="with other fom"):
         quick(**options)
+
+
+def test_a_checkpoint_follows_a_function_of_the_yields_and_its_window(tmp_path):
+    options = {"checkpoint": tmp_path / "trials.db", "trials": 1}
+    quick(**options, fom=lambda S, B: S / np.sqrt(B + 1))
+    for change in {"fom": lambda S, B: S / np.sqrt(B + 2)}, {"window": "c > 0"}:
+        with pytest.raises(RootCVError, match="with other fom"):
+            quick(**{**options, "fom": lambda S, B: S / np.sqrt(B + 1)} | change)
+
+
+def test_a_checkpoint_of_the_first_release_is_refused_and_kept(tmp_path):
+    path = tmp_path / "trials.db"
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute("CREATE TABLE rootcv_settings (name, digest)")
+        database.execute("CREATE TABLE trials (fold, point, outcome)")
+        database.execute("INSERT INTO trials VALUES (0, '[0.5]', '[0.7, 0.7, 10, \"\"]')")
+    before = path.read_bytes()
+    with pytest.raises(RootCVError, match="written by another version of rootcv"):
+        quick(checkpoint=path)
+    assert path.read_bytes() == before
 
 
 @pytest.mark.parametrize("content", ["x", "precious notes" * 100])

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.stats import rankdata
 from sklearn.base import clone
 from sklearn.metrics import roc_auc_score
 from sklearn.tree import DecisionTreeClassifier
@@ -30,11 +31,10 @@ def test_each_fold_is_judged_with_its_own_parameters():
     tuned = quick(data)
     assert len(tuned.trials) == 3 * 8
     for i, params in enumerate(tuned.fold_params):
-        rows, own = tuned.cv.fold == i, [t for t in tuned.trials if t.fold == i]
-        assert params == max(own, key=lambda trial: trial.value).params
-        assert_array_equal(
-            tuned.cv.scores[rows], cross_validate(BDT(**params), data, 3).scores[rows]
-        )
+        rows = tuned.cv.fold == i
+        plain = cross_validate(BDT(**params), data, 3).scores[rows]
+        assert_array_equal(tuned.model.classifiers[i].decision_function(data.X[rows]), plain)
+        assert_array_equal(rankdata(tuned.cv.scores[rows]), rankdata(plain))
     assert tuned.trials[0].params["learning_rate"] == 0.1
     assert tuned.best_params in tuned.fold_params
     assert_allclose(tuned.held_out.per_fold, tuned.cv.metrics["roc_integral"].per_fold)
@@ -46,7 +46,8 @@ def test_each_fold_is_judged_with_its_own_parameters():
 @pytest.mark.parametrize("inner_folds", [1, 3])
 def test_a_trial_is_an_inner_cross_validation(inner_folds):
     data = gaussians()
-    trial = quick(data, inner_folds=inner_folds).trials[3]
+    trials = quick(data, inner_folds=inner_folds).trials[:8]
+    trial = [trial for trial in trials if not trial.stopped][-1]
     training = data.event_id % 3 != 0
     inner = data.event_id // 3 % 3 if inner_folds == 3 else data.event_id % 3 - 1
     scores = np.full(len(data), np.nan)
@@ -96,7 +97,7 @@ def test_a_poor_start_is_left():
 
 def test_a_scan_of_the_default_space_fits_the_default_budget():
     tuned = tune(BDT(), gaussians(200, shift=0), folds=2, optimizer="Scan", inner_folds=2)
-    assert len(tuned.trials) == 2 * 24
+    assert len(tuned.trials) == 2 * 27
     assert {trial.params["max_depth"] for trial in tuned.trials} == {2, 5, 8}
 
 
@@ -121,10 +122,15 @@ def test_the_number_of_trees_keeps_to_its_space():
         ({"space": {"n_trees": Range(0, 10)}}, "n_trees must be"),
         ({"space": {"boost": ["grad", "adda"]}}, "Did you mean 'ada'"),
         ({"space": {}}, "at least one"),
-        ({"optimizer": "Scan", "trials": 15}, "16 points or more"),
+        ({"optimizer": "Scan", "trials": 7}, "8 points or more"),
         ({"optimizer": "Scan", "space": {"max_bins": Range(3, 58)}}, "56 points or more"),
         ({"fom": roc_auc_score}, r"must take \(y, score, weight\)"),
         ({"trials": 0}, "trials"),
+        ({"trials": 10**9}, "trials.*100"),
+        ({"max_gap": 0}, "max_gap"),
+        ({"background_uncertainty": 0.1}, "would not change ROCIntegral"),
+        ({"fom": "Asimov", "window": "mass > 1"}, "mass"),
+        ({"flat_in": "mass"}, "mass"),
         ({"inner_folds": 1, "folds": 2}, "3 folds or more"),
         ({"inner_folds": 500}, "500 inner folds"),
     ],

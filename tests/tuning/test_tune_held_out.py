@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
-from studies import gaussians, rescaled
+from studies import categorised, gaussians, rescaled
 
 import rootcv
 from rootcv import BDT, compare, cross_validate, metrics, tune
@@ -99,21 +99,44 @@ def test_a_gain_that_the_folds_do_not_share_is_doubted():
         assert ("may not repeat it" in sentence) == (p_value > 0.05)
 
 
-def test_folds_whose_scores_differ_in_scale_are_reported():
-    data = gaussians(2000, shift=1.5)
-    uneven = tune(START, data, {"C": rootcv.Range(1e-5, 1, log=True)}, trials=1, optimizer="Random")
-    even = tune(START, data, {"C": [1.0]})
-    for found in uneven, even:
-        for notes in found.notes, found.cut_scan("Asimov", scale=1e-3).notes:
-            assert any("differ in scale" in note for note in notes) == (found is uneven)
+@pytest.mark.parametrize(
+    ("fom", "options"),
+    [
+        ("Asimov", {"background_uncertainty": 0.1}),
+        ("Punzi", {"window": "abs(c) < 1"}),
+        ("SOverSqrtSPlusB", {"signal_yield": 50, "background_yield": 2000}),
+        (lambda S, B: S / np.sqrt(B + 3), {}),
+    ],
+)
+def test_every_figure_of_a_cut_scan_can_be_tuned_for(fom, options):
+    found = tuned(rescaled(gaussians(3000, shift=1.5), signal=0.05), fom, 3, **options)
+    assert found.held_out.mean == pytest.approx(found.cut_scan(fom, **options).significance)
+    assert found.inner.mean() == pytest.approx(found.held_out.mean, rel=0.15)
+    assert all(option in found.fom for option in options)
 
 
-@pytest.mark.parametrize("fom", ["eff01", "Asimov"])
-def test_scales_that_differ_are_not_held_against_the_tuning(fom):
-    data = rescaled(gaussians(2000, shift=1.5), signal=0.01)
-    space = {"C": rootcv.Range(1e-5, 1, log=True)}
-    found = tune(START, data, space, fom=fom, trials=1, optimizer="Random")
-    one_cut = found.cv.metrics[fom].pooled if fom == "eff01" else found.cut_scan().significance
-    assert found.held_out.mean > one_cut
-    assert abs(found.held_out.difference) < 0.1 * found.held_out.mean
-    assert any(("one scale" if fom == "eff01" else "its own cut") in note for note in found.notes)
+def test_categories_share_the_given_yields():
+    yields = {"signal_yield": 50, "background_yield": 2000}
+    found = tuned(categorised(gaussians(3000, shift=1.5)), "Asimov", 3, **yields)
+    half = found.category("low")
+    assert found.inner.mean() == pytest.approx(found.held_out.mean, rel=0.15)
+    for value in half.inner.mean(), half.held_out.mean:
+        assert value == pytest.approx(found.held_out.mean / np.sqrt(2), rel=0.2)
+
+
+@pytest.mark.parametrize("fom", ["ROCIntegral", "Asimov"])
+def test_one_cut_keeps_as_much_in_every_fold(fom):
+    data = rescaled(gaussians(6000, shift=1.5), signal=0.01)
+    space = {"learning_rate": rootcv.Range(0.003, 0.3, log=True), "n_trees": [30]}
+    found = tune(BDT(max_depth=3), data, space, fom=fom, trials=1, optimizer="Random")
+    rates = [params["learning_rate"] for params in found.fold_params]
+    assert max(rates) > 10 * min(rates)
+    cv, signal = found.cv, data.y == 1
+    roc = cv.metrics["roc_integral"]
+    assert roc.pooled == pytest.approx(roc.mean, abs=0.002)
+    for share in 0.9, 0.5, 0.2:
+        passed = cv.scores > np.quantile(cv.scores[signal], 1 - share)
+        kept = [passed[signal & (cv.fold == i)].mean() for i in range(5)]
+        assert kept == pytest.approx([share] * 5, abs=0.06)
+    assert cv.threshold == 0
+    assert np.abs(cv.scores).max() <= 1
