@@ -86,6 +86,13 @@ class CutScan(Expectation):
         return bool(thin) or math.isnan(self.significance)
 
     @property
+    def remarks(self) -> tuple[str, ...]:
+        """All that is printed below the verdict."""
+        # A user's function may have an uncertainty written into it.
+        built_in = self.fom in _LABELS or self.fom.startswith("Punzi")
+        return super().remarks if built_in else (self.assumption, *self.notes)
+
+    @property
     def title(self) -> str:
         """What was examined."""
         return f"Cut scan of {self.name}"

@@ -19,7 +19,9 @@ class Expectation(Diagnostic):
     @property
     def remarks(self) -> tuple[str, ...]:
         """All that is printed below the verdict."""
-        return self.assumption, *self.notes
+        uncertainty = self.background_uncertainty
+        known = f"to {100 * uncertainty:g}%" if uncertainty else "exactly"
+        return f"{self.assumption} The background is known {known}.", *self.notes
 
     def _quoted(self, label: str) -> str:
         if math.isnan(self.significance):
@@ -56,9 +58,7 @@ def assumption(scan: Scan) -> str:
     if counting.window:
         background, signal = map(count_text, scan.totals)
         text += f" Only the {signal} and {background} with {counting.window} count."
-    if uncertainty := counting.background_uncertainty:
-        return f"{text} The background is known to {100 * uncertainty:g}%."
-    return text if counting.function else f"{text} The background is known exactly."
+    return text
 
 
 def count_text(value: float) -> str:
