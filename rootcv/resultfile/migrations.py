@@ -14,6 +14,13 @@ from ..core.arrays import Array
 _TASK = {"kind": "binary", "classes": ["background", "signal"]}
 _RECIPE = {"id_parts": [], "hashed_id": False, "spectators": {}, "categories": {}, "target": None}
 _RESULT: dict[str, Any] = {"flat": None, "flat_in": [], "study_text": ""}
+_TRIAL = {"stopped": False, "category": ""}
+_TUNING: dict[str, Any] = {
+    "choices": [],
+    "max_gap": None,
+    "gap_cost": None,
+    "category_held_out": {},
+}
 _BDT = {"cut_grid": "even", "min_leaf_events": 0}
 _FOREST = {"outputs": 1, "offset": 0.0}
 
@@ -35,6 +42,8 @@ def upgraded_result(record: dict[str, Any]) -> dict[str, Any]:
     dataset |= {"task": _TASK, "recipe": dataset["recipe"] | _RECIPE}
     branches |= {f"{key}s": [branches.pop(key)] for key in ("score", "train_score")}
     record["result"] |= _RESULT
+    if tuning := record["tuning"]:
+        tuning |= _TUNING | {"trials": [trial | _TRIAL for trial in tuning["trials"]]}
     return record
 
 

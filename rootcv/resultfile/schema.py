@@ -21,7 +21,8 @@ from ..data.task import Task
 from ..metrics import Metric
 from ..model.scorer import Scorer
 from ..tuning.held_out import HeldOut
-from ..tuning.result import Trial, TuneResult
+from ..tuning.records import Choice, Trial
+from ..tuning.result import TuneResult
 from ..tuning.space import Axis, Range, Space
 from ..validation.result import CVResult
 
@@ -43,10 +44,11 @@ KEYS: dict[type, str] = {
     Scorer: "task n_variables threshold routed contrast",
     Range: "low high log integer",
     Axis: "name parameter values element",
-    Trial: "fold number params value roc_integral failure",
+    Trial: "fold number params value roc_integral failure stopped category",
+    Choice: "fold category value gap kept_start inert",
     HeldOut: "per_fold mean error as_searched untuned difference paired_error p_value",
     TuneResult: "classifier space fom maximised optimizer inner_folds seed trials fold_params "
-    "inner held_out notes",
+    "inner held_out notes choices max_gap gap_cost category_held_out",
 }
 
 
@@ -76,6 +78,8 @@ def from_record(kind: type[T], record: Mapping[str, Any], **others: Any) -> T:
 
 
 def _parameter(value: Any, _: Any = None) -> Any:
+    if isinstance(value, dict):
+        return {key: _parameter(one) for key, one in value.items()}
     return tuple(map(_parameter, value)) if isinstance(value, list) else value
 
 

@@ -2,7 +2,7 @@
 
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -96,29 +96,38 @@ def _write_metrics(file: Any, cv: CVResult, tuned: TuneResult | None) -> None:
             "fom": held_out.per_fold,
             "fom_untuned": held_out.untuned,
         }
-        columns |= _parameter_columns(tuned, tuned.fold_params, list(columns))
+        for category in tuned.categories or [""]:
+            prefix = category and f"{category}_"
+            columns |= _parameter_columns(tuned, tuned.of_category(category)[0], columns, prefix)
     write_tree(file, "folds", columns, "One row per fold")
 
 
 def _write_trials(file: Any, tuned: TuneResult) -> None:
     fields = {"fold": "i4", "number": "i4", "value": "f8", "roc_integral": "f8", "failure": "U"}
+    fields |= {"stopped": "?"} | ({"category": "U"} if tuned.categories else {})
     columns = {
         name: np.array([getattr(trial, name) for trial in tuned.trials], dtype)
         for name, dtype in fields.items()
     }
-    columns |= _parameter_columns(tuned, [trial.params for trial in tuned.trials], list(columns))
+    columns |= _parameter_columns(tuned, [trial.params for trial in tuned.trials], columns)
     write_tree(file, "trials", columns, f"One row per trial; value is the inner {tuned.fom}")
 
 
 def _parameter_columns(
-    tuned: TuneResult, rows: Sequence[dict[str, Any]], taken: list[str]
+    tuned: TuneResult, rows: Sequence[dict[str, Any]], taken: Iterable[str], prefix: str = ""
 ) -> dict[str, Array]:
     axes = tuned.space.all_axes
     columns = {}
-    for name, axis in zip(safe_names([axis.name for axis in axes], taken), axes, strict=True):
+    for name, axis in zip(
+        safe_names([prefix + axis.name for axis in axes], taken), axes, strict=True
+    ):
         span, values = axis.values, [axis.read(params) for params in rows]
-        numeric = isinstance(span, Range) or all(isinstance(one, int | float) for one in span)
-        columns[name] = np.array(values, float) if numeric else np.array(list(map(str, values)))
+        if isinstance(span, Range) or all(isinstance(one, int | float) for one in span):
+            # A fold that kept its given value may have none, or a word such as "auto".
+            numbers = [one if isinstance(one, int | float) else np.nan for one in values]
+            columns[name] = np.array(numbers, float)
+        else:
+            columns[name] = np.array(list(map(str, values)))
     return columns
 
 

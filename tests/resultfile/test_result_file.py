@@ -55,7 +55,7 @@ def test_a_result_comes_back_whole(tuned, tmp_path):
         assert_array_equal(back.cv.data.spectators[name], column)
     for i, bdt in enumerate(back.model.classifiers):
         assert bdt.get_params() == tuned.model.classifiers[i].get_params()
-        assert_array_equal(bdt.decision_function(data.X[cv.fold == i]), cv.scores[cv.fold == i])
+        assert_array_equal(back.model.scorers[i](data.X[cv.fold == i]), cv.scores[cv.fold == i])
     assert str(rootcv.read(back.cv.write(tmp_path / "cv.root"))) == str(cv)
 
 
