@@ -28,7 +28,7 @@ def stored_events():
 def studies():
     from lightgbm import LGBMClassifier
     from sklearn.ensemble import StackingClassifier
-    from sklearn.linear_model import LogisticRegression
+    from sklearn.naive_bayes import GaussianNB
     from xgboost import XGBClassifier
 
     def labelled(*truth, **task):
@@ -63,7 +63,7 @@ def studies():
         ("b", XGBClassifier(n_estimators=2, max_depth=2)),
         ("c", LGBMClassifier(n_estimators=2, min_child_samples=5, verbose=-1)),
     ]
-    stack = StackingClassifier(stacked, LogisticRegression(), cv=2)
+    stack = StackingClassifier(stacked, GaussianNB(), cv=2)
     yield "model_nested", model(stack, classes)
 
 

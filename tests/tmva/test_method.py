@@ -111,6 +111,16 @@ def test_a_least_number_of_events_is_a_share_of_the_training_events():
     np.testing.assert_array_equal(old, new)
 
 
+def test_only_a_booked_bdt_has_the_even_grid_and_says_when_outliers_spoil_it():
+    data = gaussians(4000)
+    X = data.X.copy()
+    X[:2] = -999
+    with pytest.warns(rootcv.RootCVWarning, match="grid"):
+        method("BDT", "NTrees=5").fit(X, data.y)
+    scores = rootcv.BDT(20, boost="ada").fit(X, data.y).decision_function(X)
+    assert rootcv.metrics.roc_integral(data.y, scores) > 0.7
+
+
 def test_a_network_has_the_booked_layers_and_says_what_it_replaces():
     data = gaussians(300)
     with pytest.warns(rootcv.RootCVWarning, match="Without effect: NeuronType, NCycles"):
