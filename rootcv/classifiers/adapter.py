@@ -84,7 +84,7 @@ def check_kind(estimator: Any, n_classes: int) -> None:
         if not predicts_target(estimator):
             raise RootCVError(
                 f"These events have a target, and {name} is not a regressor. "
-                "Try rootcv.BDTRegressor() or rootcv.MLPRegressor()."
+                "Try rootcv.BDTRegressor(), MLPRegressor() or EnsembleRegressor()."
             )
     elif predicts_target(estimator):
         raise RootCVError(
