@@ -164,8 +164,12 @@ def _request_weights(estimator: Any) -> list[tuple[Any, Any]]:
             request = getattr(part, f"set_{method}_request", None)
             if request and "sample_weight" in inspect.signature(request).parameters:
                 request(sample_weight=wanted)
-        if (scoring := part.get_params(deep=False).get("scoring")) and hasattr(part, "cv"):
+        settings = part.get_params(deep=False)
+        scoring = settings.get("scoring")
+        if scoring is None and type(part).__name__ == "RFECV":  # it requests nothing by default
+            scoring = "r2" if predicts_target(part) else "accuracy"
+        if scoring and "cv" in settings:
             scorer = clone(get_scorer(scoring), safe=False)
             part.set_params(scoring=scorer.set_score_request(sample_weight=wanted))
-            scorings.append((part, scoring))
+            scorings.append((part, settings["scoring"]))
     return scorings

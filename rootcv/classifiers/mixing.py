@@ -77,7 +77,8 @@ def fit_weights(terms: Array, y: Array, weight: Array, regression: bool) -> tupl
     bounds = [(0, None)] * n_members + [(None, None)] * n_outputs
     exactly = {"ftol": 1e-13, "gtol": 1e-7}
     best = minimize(objective, equal, jac=True, method="L-BFGS-B", bounds=bounds, options=exactly).x
-    weights = best[:n_members]
+    # If no member helps, the score still ranks the events, and claims next to nothing.
+    weights = best[:n_members] if best[:n_members].any() else equal[:n_members] / 100
     return weights, best[n_members:] * unit + centre * (1 - weights.sum())
 
 
