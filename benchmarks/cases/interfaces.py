@@ -142,7 +142,7 @@ def _three_ways(work: str, feature: _Feature, directory: Path) -> Row:
         partial(_python, "-m", "rootcv", "run", study),
     ]
     python, command, from_file = (_seconds(way)[0] for way in ways)
-    first, *others = (rootcv.read(output).scores for output in outputs)
+    first, *others = (getattr(one, "cv", one).scores for one in map(rootcv.read, outputs))
     agree = all(np.array_equal(first, scores) for scores in others)
     for output in outputs:
         output.unlink()

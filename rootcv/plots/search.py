@@ -18,7 +18,7 @@ _MOST_FOLDS_NAMED = 6
 
 
 def tuning_history(result: TuneResult, *, ax: Axes | None = None) -> Axes:
-    """Draw each trial's inner figure of merit, each fold's best so far, and the held-out value.
+    """Draw each trial's inner figure of merit, each fold's choice, and the held-out value.
 
     Parameters
     ----------
@@ -54,9 +54,10 @@ def tuning_history(result: TuneResult, *, ax: Axes | None = None) -> Axes:
         handles += [curve] if named or not fold else []
     held_out = tuned.held_out
     last = max(trial.number for trial in tuned.trials) + 1
+    handles.append(ax.errorbar(np.full(len(folds), last * 1.05 + 0.5), tuned.inner, **_stars()))
     label = f"Held out: {style.with_error(held_out.mean, held_out.error)}"
     look = style.points(color=style.ink(), marker="D", label=label)
-    handles.append(ax.errorbar(last * 1.05 + 0.5, held_out.mean, held_out.error, **look))
+    handles.append(ax.errorbar(last * 1.1 + 1, held_out.mean, held_out.error, **look))
     ax.set(xlabel="Trial", ylabel=style.plain(tuned.fom, 32))
     style.round_ticks(ax.xaxis, 8, integer=True)
     ax.ticklabel_format(axis="y", useOffset=False)
@@ -99,16 +100,16 @@ def tuning_parameter(result: TuneResult, name: str, *, ax: Axes | None = None) -
     ax = style.axes(ax)
     folds = _trials_by_fold(tuned)
     best = np.max if tuned.maximised else np.min
-    behind = np.concatenate([_values(trials) - best(_values(trials)) for trials in folds])
+    tops = np.array([best(_values(trials)) for trials in folds])
+    behind = np.concatenate([_values(trials) - tops[i] for i, trials in enumerate(folds)])
     tried = _places(axis, [trial.params for trials in folds for trial in trials])
     chosen = _places(axis, tuned.fold_params)
     dots = style.points(alpha=min(0.5, 8 / len(tried) ** 0.5), markeredgewidth=0, label="Trials")
-    stars = style.points(1, marker="*", markersize=60 * style.em(), label="Each fold's choice")
     handles = [
         ax.errorbar(tried, behind, **dots),
-        ax.errorbar(chosen, np.zeros(len(chosen)), **stars),
+        ax.errorbar(chosen, tuned.inner - tops, **_stars()),
     ]
-    ax.set(xlabel=style.plain(name, 32), ylabel=f"{style.plain(tuned.fom, 16)} − fold's best")
+    ax.set(xlabel=style.plain(name, 32), ylabel=f"{style.plain(tuned.fom, 16)} − best trial")
     _scale(ax, axis)
     style.round_ticks(ax.yaxis)
     style.legend_above(ax, handles, ncols=2)
@@ -140,6 +141,11 @@ def tuning_parameters(result: TuneResult, *, ax: Any = None) -> list[Axes]:
     searched = tuning_of(result).space.all_axes
     pairs = zip(searched, style.panels(ax, len(searched)), strict=True)
     return [tuning_parameter(result, axis.name, ax=one) for axis, one in pairs]
+
+
+def _stars() -> dict[str, Any]:
+    """A choice need not be the best trial: it may be the start, or be trained further."""
+    return style.points(1, marker="*", markersize=60 * style.em(), label="Each fold's choice")
 
 
 def _trials_by_fold(tuned: TuneResult) -> list[list[Trial]]:

@@ -43,6 +43,9 @@ def data_of(subject: Any) -> Dataset:
 def tuning_of(result: Any) -> TuneResult:
     if not isinstance(result, TuneResult):
         raise wrong_subject("the result of tune", result)
+    if len(result.categories) > 1:
+        example = f"result.category({result.categories[0]!r})"
+        raise RootCVError(f"Each category has a search of its own: draw one, as {example}.")
     return result
 
 

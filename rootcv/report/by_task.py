@@ -30,23 +30,29 @@ def for_several_classes(cv: CVResult, performance: Section) -> list[Section]:
     if found is not None:
         caption = "The predicted class is the one with the highest score."
         confusion.draw(classes.confusion, found, caption=caption)
-    overtraining = Section("Overtraining")
-    for name, part in parts.items():
+    for name in names:
         caption = f"The score for {name}, with each class normalised to 1."
         performance.draw(classes.class_score, cv, name, log=True, caption=caption)
-        with overtraining.attempt(f"The check of {name}"):
-            check = part.overtraining()
-            caption = f"{name} as signal against all others. {check.verdict * (not check.flagged)}"
-            overtraining.draw(checks.overtraining, check, caption=caption)
-            if check.flagged:
-                overtraining.verdict.append(f"{name} against all others: {check.verdict}")
-    overtraining.flagged = bool(overtraining.verdict)
-    if not overtraining.flagged and not overtraining.missing:
-        overtraining.verdict = [f"Not flagged for {', '.join(names)}, each against all others."]
+    advice = f"For a cut, samples and sculpting, make the report of result.versus({names[0]!r})."
     if skipped := cv.data.classes[MOST_PARTS:]:
-        overtraining.verdict.append(f"Not checked for {', '.join(skipped)}.")
-    advice = 'For a cut, samples and sculpting, make the report of result.versus("class").'
-    return [confusion, overtraining, Section("One class as signal", [advice])]
+        advice += f" {', '.join(skipped)} have no plots or checks of their own here."
+    return [confusion, _overtraining_by_class(parts), Section("One class as signal", [advice])]
+
+
+def _overtraining_by_class(parts: dict[str, CVResult]) -> Section:
+    section = Section("Overtraining")
+    with section.attempt("This section"):
+        found = {name: part.overtraining() for name, part in parts.items()}
+        flagged = [name for name, check in found.items() if check.flagged]
+        which = f"Flagged for {', '.join(flagged)}" if flagged else "Not flagged for any class"
+        section.flagged, section.verdict = bool(flagged), [f"{which}, each against all others."]
+        section.verdict += [f"{name}: {found[name].verdict}" for name in flagged[:1]]
+        tables = {name: check.table() for name, check in found.items()}
+        rows = [[name, *row] for name, (_, own) in tables.items() for row in own]
+        section.tables = [(["signal", *next(iter(tables.values()))[0]], rows)]
+        for name, check in found.items():
+            section.draw(checks.overtraining, check, caption=f"{name} against all others.")
+    return section
 
 
 def for_regression(cv: CVResult, performance: Section) -> list[Section]:
@@ -93,7 +99,9 @@ def _samples(cv: CVResult) -> list[Section]:
     """With one sample in each class, this would repeat the performance."""
     if len(cv.data.samples) <= 2:
         return []
-    section, _ = diagnose("Samples", cv.by_sample)
+    section, found = diagnose("Samples", cv.by_sample)
+    if found is not None:
+        section.verdict.insert(0, f"{found.title}:")
     section.draw(stacks.score_by_sample, cv, caption="The held-out score, stacked by process.")
     section.draw(stacks.score_by_sample, cv, log=True, caption="The same, to show the tails.")
     return [section]

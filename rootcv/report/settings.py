@@ -25,7 +25,7 @@ def settings_tables(cv: CVResult, tuned: TuneResult | None) -> list[Table]:
     if tuned is None:
         # Defaults can change between versions. A model that was not stored is reported elsewhere.
         with contextlib.suppress(RootCVError):
-            params = cv.model.classifiers[0].get_params(deep=False).items()
+            params = cv.model.scorers[0].parts[0].estimator.get_params(deep=False).items()
             settings.insert(1, ["parameters", ", ".join(f"{k}={v!r}" for k, v in params)])
     else:
         settings += [

@@ -95,7 +95,8 @@ def test_three_spellings_of_one_study_agree(run, name):
         assert status == 0, errors
         assert str(expected) in printed
     for output in ("file.root", "options.root"):
-        assert_array_equal(rootcv.read(output).scores, expected.scores)
+        found, wanted = (getattr(one, "cv", one) for one in (rootcv.read(output), expected))
+        assert_array_equal(found.scores, wanted.scores)
     assert run("show", "file.root", "--study")[1] == text + "\n"
     assert "holds no study file" in run("show", "options.root", "--study")[2]
 

@@ -227,7 +227,9 @@ def test_comparison_draws_the_paired_interval(subjects):
 
 def test_tuning_plots_end_at_each_folds_choice(tuned):
     ax = plots.tuning_history(tuned, ax=axes())
-    assert [labelled(ax, f"Fold {i}").get_ydata()[-1] for i in (0, 1)] == pytest.approx(tuned.inner)
+    tops = [max(trial.value for trial in tuned.trials if trial.fold == i) for i in (0, 1)]
+    assert [labelled(ax, f"Fold {i}").get_ydata()[-1] for i in (0, 1)] == pytest.approx(tops)
+    assert ax.containers[0][0].get_ydata() == pytest.approx(tuned.inner)
     trials, chosen = plots.tuning_parameter(tuned, "C", ax=axes()).containers
     assert list(trials[0].get_xdata()) == [trial.params["C"] for trial in tuned.trials]
     assert list(chosen[0].get_xdata()) == [params["C"] for params in tuned.fold_params]

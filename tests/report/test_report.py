@@ -121,6 +121,7 @@ def test_the_report_is_self_contained_with_verdicts_first(cv, tmp_path):
     assert all(report.texts.count(one.verdict) == 1 for one in found)
     scans = [cv.cut_scan(background_uncertainty=share) for share in (0, 0.1)]
     assert report.texts.count(scans[0].assumption) == top.count(scans[0].assumption) == 1
+    assert "known exactly" not in report.text
     cells = [text for text in report.texts[report.texts.index("best cut") + 1 :] if text]
     assert cells[:2] == [str(scan.best_cut) for scan in scans]
     flags = [one.flagged for one in found] + [any(scan.flagged for scan in scans)]
@@ -146,6 +147,8 @@ def test_every_task_has_a_whole_report_with_categories(task, tmp_path, monkeypat
     report = opened(replace(result, cv=cv).report(tmp_path / "report.html"))
     assert "is missing" not in report.text and not report.tags & {"script", "i", "b"}
     assert {"Categories", "<b>", "m_wbb < 1", cv.study_text} <= set(report.texts)
+    monkeypatch.setattr(page.Section, "draw", lambda *args, **options: None)
+    assert "parameters" in opened(cv.report(tmp_path / "untuned.html")).texts
     own = {
         "samples": lambda: cv.by_sample().verdict,
         "classes": lambda: cv.confusion().verdict,
