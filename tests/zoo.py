@@ -7,8 +7,7 @@ import numpy as np
 from exports import LARGEST, on_the_cuts
 
 import rootcv
-from rootcv.classifiers.ensemble import Ensemble, EnsembleRegressor
-from rootcv.mlp.estimator import MLP, MLPRegressor
+from rootcv import MLP, Ensemble, EnsembleRegressor, MLPRegressor
 from rootcv.tmva import Fisher
 
 N = 900

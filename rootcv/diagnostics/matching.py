@@ -17,7 +17,7 @@ from ..core.arrays import Array
 _BINS, _SWEEPS = 32, 6
 _EVENTS_FOR_BINS = 20_000
 # A difference between the factors of neighbouring bins must be backed by about so many events.
-_STIFFNESS = 500.0
+_STIFFNESS = 400, 3000  # within these limits, a tenth of the smaller sample
 
 
 class MatchingBDT(BDT):
@@ -25,12 +25,12 @@ class MatchingBDT(BDT):
 
     @classmethod
     def sized_for(cls, n_rows: int) -> "MatchingBDT":
-        growth = float(np.clip(n_rows / 10_000, 1, 100))
+        growth = float(np.clip(n_rows / 100_000, 1, 30))
         return cls(
             100,
             max_depth=5,
-            learning_rate=0.025 * growth**0.4,
-            min_leaf_fraction=0.03 / growth**0.5,
+            learning_rate=0.02 * growth**0.5,
+            min_leaf_fraction=0.025 / growth**0.5,
             min_leaf_events=100,
             subsample=0.3,
         )
@@ -45,7 +45,9 @@ class MatchingBDT(BDT):
         ]
         bins = [_bins(X[original, j], own) for j, own in enumerate(cuts)]
         current = weight[original] * (1 + scores[original]) / (1 - scores[original])
-        self.with_forest(_with_trees(self.forest_, cuts, _raked(current, bins, wanted)))
+        stiffness = np.clip(min(len(original), len(target)) / 10, *_STIFFNESS)
+        logs = _raked(current, bins, wanted, stiffness)
+        self.with_forest(_with_trees(self.forest_, cuts, logs))
         return self.forest_.scores(X)
 
     def plain(self) -> BDT:
@@ -68,13 +70,13 @@ def _bins(values: Array, cuts: Array) -> Array:
     return cuts.searchsorted(np.fmax(values, -np.inf), "right").astype(np.uint8)
 
 
-def _raked(weight: Array, bins: list[Array], wanted: list[Array]) -> list[Array]:
+def _raked(weight: Array, bins: list[Array], wanted: list[Array], stiffness: float) -> list[Array]:
     """For each variable, the log of each bin's factor: damped Newton steps on a smooth fit."""
     logs = [np.zeros(len(sums)) for sums in wanted]
     for _ in range(_SWEEPS):
         for own, goal, log in zip(bins, wanted, logs, strict=True):
             differences = np.diff(np.eye(len(log)), axis=0)
-            penalty = _STIFFNESS * differences.T @ differences
+            penalty = stiffness * differences.T @ differences
             found = np.bincount(own, weight, len(log))
             curvature = np.diag(np.maximum(found, goal).clip(1)) + penalty
             step = np.linalg.solve(curvature, goal - found - penalty @ log).clip(-1, 1)

@@ -25,6 +25,7 @@ from .diagnostic import Diagnostic
 from .importance import importance
 
 _INNER_FOLDS = 3
+_MEASURABLE = 1.645  # errors: a one-sided test at the 5% level
 _EVENTS_TO_RANK = 20_000
 _NAMES_SHOWN = 6
 
@@ -133,9 +134,9 @@ def select_variables(
     """Find the fewest variables that lose nothing measurable.
 
     The least useful variables are left out, a few at a time, until the ROC integral (the log loss
-    of several classes, the RMSE of a regression) falls behind the best so far by more than the
-    error of that difference. Each fold repeats the search on its own training events, so the
-    figure that is quoted comes from events that did not help to choose.
+    of several classes, the RMSE of a regression) falls significantly behind the best so far. Each
+    fold repeats the search on its own training events, so the figure that is quoted comes from
+    events that did not help to choose.
 
     Parameters
     ----------
@@ -231,7 +232,10 @@ def _select(i: int, study: Study, plan: tuple[Any, float, int]) -> _Found:
 def _search(
     study: Study, classifier: Any, tolerance: float, seed: int
 ) -> tuple[list[str], list[Attempt]]:
-    """Leave out a third at a time; after a failure half as many, until one is too many."""
+    """Leave out a third at a time; after a failure half as many.
+
+    One failure can be chance, so the search ends when neither of the last two can go.
+    """
     data, metric = study.data, MAIN_METRIC[study.data.task.kind]
 
     def tried(names: list[str]) -> tuple[CVResult, Measured]:
@@ -241,21 +245,22 @@ def _search(
         return cv, measured_alike(data, study.fold, [side])[0]
 
     cv, best = tried(data.variables)
-    kept, step = _by_use(cv, seed), len(data.variables)
+    kept, step, retrying = _by_use(cv, seed), len(data.variables), False
     attempts = [Attempt(kept, [], best.value, True)]
     while len(kept) > 1 and (step := min(step, max(1, len(kept) // 3))):
-        names = [name for name in data.variables if name in kept[:-step]]
-        if any(one.variables == names for one in attempts):
-            step //= 2
-            continue
-        cv, measured = tried(names)
-        change = measured.minus(best, data.groups)
-        loss = -direction(metric) * change.value
-        attempts.append(
-            Attempt(names, kept[-step:], measured.value, loss <= max(tolerance, change.event_error))
-        )
-        if attempts[-1].accepted:
-            kept, best = _by_use(cv, seed), measured if loss < 0 else best
+        without = [kept[-2]] if retrying else kept[-step:]
+        names = [name for name in data.variables if name in kept and name not in without]
+        if all(one.variables != names for one in attempts):
+            cv, measured = tried(names)
+            change = measured.minus(best, data.groups)
+            loss = -direction(metric) * change.value
+            accepted = loss <= max(tolerance, _MEASURABLE * change.event_error)
+            attempts.append(Attempt(names, without, measured.value, accepted))
+            if accepted:
+                kept, best, retrying = _by_use(cv, seed), measured if loss < 0 else best, False
+                continue
+        if step == 1 and not retrying:
+            retrying = True
         else:
             step //= 2
     return kept, attempts
