@@ -201,9 +201,7 @@ def reweight(
             )
     samples = {"target": (target, target_weight), "original": (original, original_weight)}
     data = _dataset(samples, variables, options)
-    classifier = (
-        MatchingBDT.sized_for(2 * np.bincount(data.y).min()) if classifier is None else classifier
-    )
+    classifier = MatchingBDT() if classifier is None else classifier
     cv = cross_validate(classifier, data, folds, name="reweight", n_jobs=n_jobs, progress=progress)
 
     odds, own = np.geomspace(_LOWEST_ODDS, max_factor, _KNOTS), data.y == 0
@@ -277,8 +275,8 @@ def _dataset(
 
 def _closure(data: Dataset, old: Rows, new: Rows) -> dict[str, Closure]:
     own, target, found = data.y == 0, Rows.of(data, data.y == 1), {}
-    for name, column in data.named_columns().items():
-        values = np.nan_to_num(np.fmax(column, -np.inf))  # missing values count as the lowest
+    for name in dict.fromkeys([*data.variables, *data.spectators]):
+        values = np.nan_to_num(np.fmax(data.column(name), -np.inf))  # missing ones are the lowest
         before, after = (ks_test(values[own], rows, values[~own], target) for rows in (old, new))
         found[name] = Closure(before.distance, after.distance, after.p_value)
     return found

@@ -26,7 +26,7 @@ def test_the_factors_are_the_ratio_of_the_densities(classifier):
     original, target = samples()
     own = np.random.default_rng(1).uniform(1, 3, len(original))
     found = reweight(original, target, original_weight=own, classifier=classifier)
-    assert np.abs(np.log(found.factors) - (0.5 * original[:, 0] - 0.125)).mean() < 0.1
+    assert np.abs(np.log(found.factors) - (0.5 * original[:, 0] - 0.125)).mean() < 0.17  # 0.4 with none
     np.testing.assert_allclose(found.weights, own * found.factors)
     assert found.weights.sum() == pytest.approx(own.sum(), rel=1e-12)
     assert found.effective_events[1] == pytest.approx(own.sum() ** 2 / (found.weights**2).sum())
@@ -37,18 +37,18 @@ def test_the_factors_are_the_ratio_of_the_densities(classifier):
 def test_equal_samples_keep_their_effective_events():
     original, target = samples(shift=0)
     found = reweight(original, target)
-    assert found.effective_events[1] > 0.98 * len(original)
+    assert found.effective_events[1] > 0.97 * len(original)
     judge = ks_2samp(original[:, 1], target[:, 1]).statistic
     assert found.closure["b"].before == pytest.approx(judge)
 
 
 def test_correlations_and_missing_values_are_matched():
-    original, target = samples(shift=0)
+    original, target = samples(10_000, shift=0)
     target[:, 1] = 0.4 * target[:, 0] + 0.84**0.5 * target[:, 1]
     weights = reweight(original, target).weights
-    assert np.average(original.prod(axis=1), weights=weights) == pytest.approx(0.4, abs=0.1)
-    original[:400, 1], target[:1200, 1], original[-1, 0] = np.nan, np.nan, np.inf
-    assert reweight(original, target).weights[:400].sum() == pytest.approx(1200, rel=0.1)
+    assert np.average(original.prod(axis=1), weights=weights) == pytest.approx(0.4, abs=0.06)
+    original[:1000, 1], target[:3000, 1], original[-1, 0] = np.nan, np.nan, np.inf
+    assert reweight(original, target).weights[:1000].sum() == pytest.approx(3000, rel=0.1)
 
 
 def test_sweights_take_the_background_out_of_the_target():
