@@ -50,12 +50,20 @@ def members_of(cls):
 def returned_by(function):
     """Our classes in a return annotation, which may be text since its import would be a cycle."""
     annotation = inspect.signature(function).return_annotation
-    words = set(re.findall(r"[\w.]+", str(annotation)))
-    for module in modules():
-        for name, thing in vars(module).items():
-            is_defined_here = inspect.isclass(thing) and thing.__module__ == module.__name__
-            if is_defined_here and words & {name, f"{module.__name__}.{name}"}:
-                yield thing
+    known = _classes() | vars(inspect.getmodule(function))
+    return [
+        known[word]
+        for word in re.findall(r"[\w.]+", str(annotation))
+        if inspect.isclass(known.get(word))
+    ]
+
+
+@cache
+def _classes():
+    ours = [one for module in modules() for one in vars(module).values() if is_ours(one)]
+    return {
+        name: one for one in ours for name in (one.__name__, f"{one.__module__}.{one.__name__}")
+    }
 
 
 def reachable():

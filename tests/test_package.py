@@ -12,8 +12,9 @@ import rootcv
 # Users' programs depend on each of these. Removing one needs an upgrade step in CHANGELOG.md.
 PUBLIC = {
     "rootcv": """
-        BDT CVResult Dataset Folds Model Range RootCVError RootCVWarning SVM Sample TuneResult
-        compare cross_validate learning_curve load metrics plots read tmva toy tune
+        BDT BDTRegressor CVResult Dataset Ensemble EnsembleRegressor Folds MLP MLPRegressor Model
+        Range RootCVError RootCVWarning SVM Sample TuneResult compare cross_validate learning_curve
+        load metrics plots read reweight select_variables tmva toy tune
     """,
     "rootcv.metrics": """
         Metric Ranking RocCurve background_efficiency background_rejection eff01 eff10 eff30
@@ -21,9 +22,10 @@ PUBLIC = {
         signal_efficiency significance standard_error summarise working_point
     """,
     "rootcv.plots": """
-        comparison correlations cut_efficiencies cut_scan importance learning_curve overtraining
-        roc_curves roc_integrals sculpting sculpting_efficiency tuning_history tuning_parameter
-        tuning_parameters variable variables
+        class_score class_scores comparison confusion correlations cut_efficiencies cut_scan
+        importance learning_curve make_room overtraining residuals resolution roc_curves
+        roc_integrals score_by_sample sculpting sculpting_efficiency stack tuning_history
+        tuning_parameter tuning_parameters variable variables
     """,
     "rootcv.tmva": "Fisher TMVAForest method read_weights",
     "rootcv.toy": "toy_dataset write_toy",

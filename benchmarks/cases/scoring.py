@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -89,7 +90,7 @@ def score_arrays(bench: Bench, count: int = 1_000_000) -> Iterator[Row]:
     model = toy_model(train, by_event=False)
     booster = train_xgboost(FOREST, train[: len(train) * (FOLDS - 1) // FOLDS], CORES)
     leaves = len(model.classifiers[0].forest_.value), "".join(booster.get_dump()).count("leaf=")
-    sides = {"rootcv": model.predict, "XGBoost": booster.inplace_predict}
+    sides = {"rootcv": partial(model.predict, assume_new=True), "XGBoost": booster.inplace_predict}
     scores = {}
 
     def contender(name: str, size: int) -> Contender:
@@ -128,7 +129,8 @@ def score_file(bench: Bench, count: int = 300_000) -> Iterator[Row]:
 
 def _apply_stored(directory: Path) -> int:
     model = rootcv.read(directory / "model.root")
-    return model.apply(directory / "events.root", directory / "scores.root").trees[0].scored
+    applied = model.apply(directory / "events.root", directory / "scores.root", assume_new=True)
+    return applied.trees[0].scored
 
 
 @case
