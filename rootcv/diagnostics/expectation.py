@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from ..metrics.yields import Scan
+from ..metrics.scan import Scan
 from .diagnostic import Diagnostic
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..core.arrays import Array
 from .counting import effective
-from .yields import Scan, Yields
+from .scan import Scan, Yields
 
 # Beyond this many distinct scores, edges are tried at steps in S and in the logarithm of B.
 _ALL_TRIED = 300

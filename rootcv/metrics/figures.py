@@ -18,8 +18,8 @@ from .discovery import MIN_BACKGROUND, Counting
 from .losses import LOSSES, Loss
 from .paired import Measured, direction
 from .ranking import Ranking
+from .scan import Scan, Scored
 from .tasks import MAIN_METRIC, definition_of
-from .yields import Scan, Scored
 
 
 @dataclass(frozen=True)
@@ -125,10 +125,6 @@ class BestCut(FigureOfMerit):
     @property
     def function(self) -> Callable[..., Any] | None:
         return self.counting.function
-
-    @property
-    def formula(self) -> Any:
-        return lambda signal, background: self.counting.figure(signal, background, 1.0)
 
     @property
     def label(self) -> str:

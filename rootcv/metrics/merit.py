@@ -20,8 +20,8 @@ from .figures import (
     Standard,
     least_background,
 )
+from .scan import Scored
 from .tasks import MAIN_METRIC
-from .yields import Scored
 
 __all__ = [
     "BackgroundEfficiency",

@@ -17,7 +17,6 @@ from .influence import standard_error
 from .losses import Loss
 from .metric import Metric, value_text
 from .p_values import LEVEL
-from .tasks import definition_of as definition_of
 
 # A smaller relative difference is rounding in the sums of weights.
 _ROUNDING = 1e-12
