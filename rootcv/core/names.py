@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from .errors import RootCVError
@@ -29,6 +29,8 @@ def safe_names(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
 
 def distinct_names(what: str, names: Any) -> list[str]:
     """`names` as a list of different strings; a lone string is a list of one."""
+    if isinstance(names, Mapping):
+        raise RootCVError(f"{what} must be a list, not a dict, whose values would be lost.")
     if isinstance(names, set | frozenset):
         raise RootCVError(f"{what} must be a list: a set changes its order from run to run.")
     names = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
