@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
@@ -77,6 +78,13 @@ def expand(pattern: str) -> list[str]:
         pattern = url2pathname(urlsplit(pattern).path)
     elif is_url(pattern):
         return _remote_matches(pattern)
+    # glob skips a directory that it may not read, and so would lose its files.
+    for parent in filter(glob.has_magic, map(str, _home(pattern).parents)):
+        for directory in glob.glob(f"{parent}/", recursive=True):  # noqa: PTH207
+            if not os.access(directory, os.R_OK | os.X_OK):
+                raise RootCVError(
+                    f"Cannot read the directory {directory}, which {pattern} matches."
+                )
     paths = _matches(pattern)
     for path in paths:
         if path.is_dir():
@@ -134,10 +142,34 @@ def _remote_matches(url: str) -> list[str]:
         system.invalidate_cache()
         if "*" not in urlsplit(url).path:
             return [url]
-        found = sorted(map(system.unstrip_protocol, system.glob(pattern)))
+        parts = pattern.split("/")
+        first = next(i for i, part in enumerate(parts) if glob.has_magic(part))
+        paths = _below(system, "/".join(parts[:first]), parts[first:])
+        found = sorted(map(system.unstrip_protocol, set(paths)))
     if not found:
         raise RootCVError(f"No file matches {url}.")
     return found
+
+
+def _below(system: Any, directory: str, parts: list[str]) -> Iterator[str]:
+    """The files that `parts` match. fsspec's own glob skips a directory that it cannot list."""
+    with reading(f"the directory {without_secrets(system.unstrip_protocol(directory))}"):
+        # A web server knows a directory by its slash.
+        entries = system.ls(f"{directory}/" if is_url(directory) else directory or "/", detail=True)
+        listing = {entry["name"].rstrip("/"): entry for entry in entries}
+        if listing.keys() == {directory} and listing[directory]["type"] == "directory":
+            raise PermissionError("the server does not list it")  # xrootd gives only its name
+    for path, entry in listing.items():
+        parent, _, name = path.rpartition("/")
+        # A web page may link to anything.
+        if parent.rstrip("/") != directory or name in (".", ".."):
+            continue
+        path, is_directory = f"{directory}/{name}", entry["type"] == "directory"
+        own = (parts[1:] or ["*"]) if parts[0] == "**" else parts
+        if is_directory and parts[0] == "**":
+            yield from _below(system, path, parts)
+        if fnmatchcase(name, own[0]) and is_directory == (len(own) > 1):
+            yield from _below(system, path, own[1:]) if is_directory else [path]
 
 
 @contextmanager

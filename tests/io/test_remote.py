@@ -1,4 +1,4 @@
-"""Files behind web and xrootd servers, which these tests start on the loopback interface."""
+"""Files behind web and xrootd servers, which these tests start for this machine alone."""
 
 import os
 import shutil
@@ -21,11 +21,17 @@ VALUES = np.arange(500.0)
 
 
 class Handler(BaseHTTPRequestHandler):
-    """Serves one file under any name. The server's `answer` may give a status for a request."""
+    """Serves one file under any name, and `pages` of links. `answer` may give a status."""
 
     def do_GET(self):
         server, whole = self.server, self.server.content
         server.asked.append(self.path)
+        if self.path.endswith("/"):
+            links = server.pages.get(self.path)
+            self.send_response(200 if links else 403)
+            self.end_headers()
+            self.wfile.write("".join(f'<a href="{link}">' for link in links or ()).encode())
+            return
         status = server.answer(self) or 206
         start, last = map(int, self.headers["Range"].removeprefix("bytes=").split("-"))
         body = {200: whole, 206: whole[start : last + 1], "broken": b"r"}.get(status, b"")
@@ -112,7 +118,10 @@ def test_a_parquet_file_is_pointed_to_from_arrays(web, tmp_path):
 
 @pytest.fixture
 def xrootd():
-    """A directory, and the URL at which a real server offers it to this machine alone."""
+    """A directory, and the URL at which a real server offers it to this machine alone.
+
+    xrootd cannot be told which interface to listen on, so `xrd.allow` turns other hosts away.
+    """
     pytest.importorskip("fsspec_xrootd")
     places = os.pathsep.join([f"{os.environ.get('ROOTCV_ROOT_PREFIX')}/bin", os.environ["PATH"]])
     if not (program := shutil.which("xrootd", path=places)):
@@ -161,3 +170,35 @@ def test_xrootd_shows_the_files_as_they_are_now(xrootd):
     (folder / "job1.root").unlink()
     write_tree(folder / "job1.root", x=[3.0, 4.0])
     assert background() == [3, 4, 2]
+
+
+def test_xrootd_globs_lose_no_directory(xrootd):
+    folder, url = xrootd
+    for x, name in enumerate(["a/f.root", "b/f.root", "b/deep/f.root", "signal.root"]):
+        (folder / name).parent.mkdir(exist_ok=True)
+        write_tree(folder / name, x=[x])
+
+    def found(pattern):
+        return load(f"{url}/signal.root", f"{url}/{pattern}", "x").X[1:, 0].tolist()
+
+    assert found("*/f.root") == [0, 1]
+    assert found("**/f*") == [0, 2, 1]
+    assert found("**/deep/*") == found("b/*/**") == [2]
+    (folder / "b").chmod(0)
+    try:
+        with pytest.raises(RootCVError, match=r"Cannot read the directory root://.*/b: "):
+            found("*/f.root")
+        assert found("a*/f.root") == [0]
+    finally:
+        (folder / "b").chmod(0o755)
+
+
+def test_globs_on_a_web_server_and_on_disk_lose_no_directory(web, tmp_path, monkeypatch):
+    web.pages = {"/": ["a/", "b/", "../"], "/a/": ["f.root", "f.txt", "/other.root"]}
+    web.read("a*/*.root")
+    with pytest.raises(RootCVError, match=r"Cannot read the directory http://.*/b: "):
+        web.read("*/*.root")
+    (tmp_path / "locked").mkdir()
+    monkeypatch.setattr(os, "access", lambda path, mode: "locked" not in path)  # root may read all
+    with pytest.raises(RootCVError, match=r"Cannot read the directory .*locked"):
+        load(tmp_path / "local.root", f"{tmp_path}/**/f.root:events", "x")
