@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 _KNOTS = 129
 _CLOSEST = 1e-8  # or a map would blow up the rounding in which an export differs
 _EVENTS_PER_NODE = 400
+_EVENTS_PER_LUMP = 40
 _REFLATTENINGS = 2
 _LEVELS = np.r_[0, ndtr(np.linspace(-4, 4, 41)), 1]
 _MOST_NODES = {1: 64, 2: 16}  # along each of so many columns
@@ -86,14 +87,24 @@ def _knots(scores: Array) -> Array:
 
 
 def _nodes(name: str, values: Array, weight: Array, count: int) -> Array:
-    """The centres of `count` equally filled bins."""
-    known = np.isfinite(values) & (weight != 0)
-    values, weight = values[known].astype(np.float64), np.abs(weight[known])
-    if not len(values) or values.min() == values.max():
+    """The centres of `count` equally filled bins, and beyond these any value that many share.
+
+    Such a lump, as of a default value or a rare number of jets, is unlike the events next to it.
+    Missing and infinite values are lumps at the ends of float32, too far away to touch others.
+    """
+    values, weight = values[weight != 0], np.abs(weight[weight != 0])
+    known = np.isfinite(values)
+    finite = values[known].astype(np.float64)
+    if not len(finite) or finite.min() == finite.max():
         raise RootCVError(f"flat_in={name!r} does not vary in the class that is to be flat.")
     levels = (np.arange(count) + 0.5) / count
-    nodes = np.unique(np.quantile(values, levels, weights=weight, method="inverted_cdf"))
-    return nodes if len(nodes) > 1 else np.array([values.min(), values.max()])
+    nodes = np.unique(np.quantile(finite, levels, weights=weight[known], method="inverted_cdf"))
+    values = np.nan_to_num(values, nan=np.finfo(np.float32).min)
+    beyond, sizes = np.unique(
+        values[(values < nodes[0]) | (values > nodes[-1])], return_counts=True
+    )
+    lumps = beyond[sizes >= max(_EVENTS_PER_LUMP, len(values) / count / 16)]
+    return np.union1d(nodes if len(nodes) > 1 else [finite.min(), finite.max()], lumps)
 
 
 def _cumulative(

@@ -128,3 +128,16 @@ def test_bad_options_are_refused(options, cause):
     data = replace(DATA, spectators=DATA.spectators | {"same": np.ones(len(DATA))})
     with pytest.raises(RootCVError, match=cause):
         rootcv.cross_validate(Fisher(), data, 2, **options)
+
+
+@pytest.mark.parametrize("lump", [np.nan, np.inf, -999, 7])
+def test_a_value_that_a_few_events_share_is_flat_too(lump):
+    data, rng = gaussians(12_000, weighted=False), np.random.default_rng(1)
+    odd = rng.random(len(data)) < 0.05
+    data.X[odd, 0] += 2
+    data = replace(data, spectators={"m": np.where(odd, lump, rng.integers(0, 5, len(data)))})
+    cv = rootcv.cross_validate(LogisticRegression(), data, 3, flat_in="m")
+    for rows in (odd, data.column("m") == 0, data.column("m") == 4):
+        assert np.mean(cv.scores[rows & (data.y == 0)] > 0.8) == pytest.approx(0.2, abs=0.04)
+    beyond = [np.c_[data.X[:50], np.full(50, m)] for m in (0, -1e-9)]
+    assert_allclose(*(cv.model.predict(X, data.event_id[:50]) for X in beyond), atol=1e-9)
