@@ -12,6 +12,7 @@ from ..core.text import paragraphs, table
 from ..data.categories import NO_CATEGORY
 from ..data.dataset import Dataset
 from ..metrics import Metric
+from ..metrics.metric import value_text
 from ..metrics.tasks import summarise_scores
 from .inputs import rows_of
 from .prediction import predict
@@ -57,15 +58,11 @@ class Evaluation(Mapping[str, Metric]):
         return len(self.metrics)
 
     def __repr__(self) -> str:
-        rows = [
-            [
-                name,
-                f"{one.mean:.4f}{' *'[one.uses_pooled]}",
-                f"{one.error:.4f}",
-                f"{one.pooled:.4f}",
-            ]
-            for name, one in self.items()
-        ]
+        rows = []
+        for name, one in self.items():
+            size = max(abs(one.mean), one.error)
+            mean, *rest = (value_text(x, size) for x in (one.mean, one.error, one.pooled))
+            rows.append([name, mean + " *"[one.uses_pooled], *rest])
         footnotes = dict.fromkeys(f"* {one.note}" for one in self.values() if one.uses_pooled)
         return paragraphs(
             f"Evaluation of {self.name} on {len(self.scores)} events",

@@ -16,6 +16,7 @@ from ..data.folds import Folds
 from ..data.task import Task
 from ..metrics import Metric, working_point
 from ..metrics.discovery import MIN_BACKGROUND
+from ..metrics.metric import value_text
 from ..metrics.sanity import likely_faults
 from ..metrics.tasks import measure_task
 from ..model.model import Model
@@ -526,7 +527,7 @@ class CVResult:
             own = data.category == c
             events = data.y[own], self.scores[own], data.weight[own]
             value = measure_task(data.task, *events, self.threshold)[lead]
-            rows.append([data.categories[c], counts[c], f"{value:.4f}"])
+            rows.append([data.categories[c], counts[c], value_text(value, value)])
         return ["category", "events", f"pooled {lead}"], rows
 
     def metric_table(self) -> Table:
@@ -534,19 +535,15 @@ class CVResult:
 
         :meta private:
         """
-
-        def mean(metric: Metric) -> str:
-            return f"{metric.mean:.4f}{'*' if metric.uses_pooled else ' '}"
-
-        rows = [
-            [
-                name,
-                mean(test),
-                *(f"{number:.4f}" for number in (test.error, test.std, test.pooled)),
-                mean(self.train_metrics[name]),
-            ]
-            for name, test in self.metrics.items()
-        ]
+        rows = []
+        for name, test in self.metrics.items():
+            size = max(abs(test.mean), test.error)
+            held_out, training = (
+                value_text(one.mean, size) + " *"[one.uses_pooled]
+                for one in (test, self.train_metrics[name])
+            )
+            others = (value_text(number, size) for number in (test.error, test.std, test.pooled))
+            rows.append([name, held_out, *others, training])
         return ["metric", "test mean ", "± error", "fold std", "pooled", "training "], rows
 
     def remarks(self) -> list[str]:

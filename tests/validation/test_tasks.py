@@ -149,3 +149,12 @@ def test_a_dict_of_classifiers_gives_results_to_compare():
 def test_bad_truth_is_refused(options, cause):
     with pytest.raises(RootCVError, match=cause):
         Dataset.from_arrays(np.eye(3), **options)
+
+
+def test_tables_show_a_target_in_tiny_units():
+    data = categorised(regression())
+    data = replace(data, y=data.y * 1e-12)
+    cv = rootcv.cross_validate(LinearRegression(), data, 3)
+    for text in (str(cv), str(cv.model.evaluate(data))):
+        assert f"{cv.metrics['rmse'].mean:.3g}" in text
+        assert "0.0000" not in text
