@@ -46,6 +46,17 @@ def as_matrix(X: Any, variables: Any = None) -> tuple[Array, list[str]]:
     return X, names
 
 
+def as_given(what: str, values: Any) -> Array:
+    """A column in its own type; in float64 with NaN if some of it is masked or null."""
+    try:
+        column = values.to_numpy() if hasattr(values, "to_numpy") else np.asanyarray(values)
+        if np.ma.is_masked(column):
+            return np.ma.filled(column.astype(np.float64), np.nan)
+    except (TypeError, ValueError) as error:
+        raise RootCVError(f"{what} must hold one value per event.") from error
+    return np.asarray(column)
+
+
 def real_numbers(what: str, values: Any, dtype: type) -> Array:
     """A contiguous float array in which masked and null values are NaN."""
     try:

@@ -123,21 +123,25 @@ class Dataset:
     def groups(self) -> Array | None:
         """A number 0, 1, ... shared by the rows of one event; None if each row is its own."""
         if self._by_id is None or self.event_id is None:
-            return self._copies
+            return self.copies
         parts = self.event_id, self.file, *([] if self.run is None else [self.run])
-        return joined(numbered(joint_key(*parts)), self._copies)
+        return joined(numbered(joint_key(*parts)), self.copies)
 
     @cached_property
     def units(self) -> Array | None:
         """Like `groups`, for rows that share a fold: equal ids in other trees or runs do too."""
-        return joined(self._by_id, self._copies)
+        return joined(self._by_id, self.copies)
 
     @cached_property
     def _by_id(self) -> Array | None:
         return numbered(self.event_id)
 
     @cached_property
-    def _copies(self) -> Array | None:
+    def copies(self) -> Array | None:
+        """Like `groups`, for the rows with one origin or, beyond chance, the same values.
+
+        :meta private:
+        """
         return joined(same_origin(self.file, self.entry), copies(self.X))
 
     def column(self, name: str) -> Array:
@@ -202,7 +206,7 @@ class Dataset:
         X = self.X.take([self.variables.index(name) for name in names], axis=1)
         spectators = {n: column for n, column in self.named_columns().items() if n not in names}
         selected = replace(self, X=X, variables=names, spectators=spectators, recipe=recipe)
-        vars(selected)["_copies"] = self._copies  # the same events, and so the same folds
+        vars(selected)["copies"] = self.copies  # the same events, and so the same folds
         return selected
 
     def subset(self, rows: Any) -> "Dataset":
@@ -305,7 +309,7 @@ class Dataset:
             Names the columns of an array, or picks named ones.
         event_id
             A whole number for each row; rows with the same id share a fold. Or a list of arrays, or
-            of columns of `X`, that name the event jointly.
+            of names of spectators or of columns of `X`, that name the event jointly.
         spectators
             Columns by name that are kept but not trained on.
         classes

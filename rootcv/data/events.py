@@ -8,14 +8,14 @@ import numpy as np
 
 from ..core.arrays import Array
 from ..core.errors import RootCVError, suggest
-from .columns import column_names
+from .columns import as_given, column_names
 from .fingerprint import fingerprints
 from .grouping import joint_key
 
 
 def exact_ids(values: Any, what: str = "event_id") -> Array:
     """`values` as int64, or as uint64 if they need it; never rounded."""
-    ids = np.asarray(values, dtype=None if hasattr(values, "dtype") else object)
+    ids = _unrounded(values, what)
     if ids.ndim != 1:
         raise RootCVError(f"{what} must hold one number per event, not shape {ids.shape}.")
     if ids.dtype == object:
@@ -32,6 +32,10 @@ def exact_ids(values: Any, what: str = "event_id") -> Array:
         raise RootCVError(f"{what} must hold integers, not {ids.dtype}.")
     huge = ids.dtype.kind == "u" and int(ids.max(initial=0)) >= 2**63
     return ids.astype(np.uint64 if huge else np.int64, copy=False)
+
+
+def _unrounded(values: Any, what: str) -> Array:
+    return as_given(what, values) if hasattr(values, "ndim") else np.asarray(values, object)
 
 
 def _from_objects(ids: Array, what: str) -> Array:
@@ -58,7 +62,7 @@ def combine_ids(
     The id decides the fold. It is the last column if that holds whole numbers, and else a hash of
     the float32 bits of all. The run tells apart events with one id.
     """
-    columns = [np.asarray(part, None if hasattr(part, "dtype") else object) for part in parts]
+    columns = [_unrounded(part, "Each part of event_id") for part in parts]
     if len({column.shape for column in columns}) != 1 or columns[0].ndim != 1:
         raise RootCVError("Each part of event_id must hold one number per event.")
     columns = [_from_objects(c, "event_id") if c.dtype == object else c for c in columns]
@@ -82,11 +86,15 @@ def id_columns(given: Any, X: Any) -> dict[str, Any] | list[Any] | None:
     """
     listed = [given] if isinstance(given, str) else given
     if isinstance(listed, list | tuple) and listed:
-        if (keys := column_names(X)) and all(isinstance(name, str) for name in listed):
-            for name in set(listed) - set(keys):
-                raise RootCVError(f"X has no column {name!r} for event_id. {suggest(name, keys)}")
-            return {name: np.asarray(X[keys[name]]) for name in listed}
+        if all(isinstance(name, str) for name in listed):
+            keys = column_names(X)
+            for name in (name for name in listed if name not in keys):
+                raise RootCVError(
+                    f"event_id must hold integers or name columns, but X has no column {name!r}. "
+                    + suggest(name, keys)
+                )
+            return {name: X[keys[name]] for name in listed}
         return list(listed) if np.ndim(listed[0]) else None
     if keys := column_names(given):
-        return {name: np.asarray(given[key]) for name, key in keys.items()}
-    return list(np.asarray(given).T) if getattr(given, "ndim", 1) == 2 else None
+        return {name: given[key] for name, key in keys.items()}
+    return list(as_given("event_id", given).T) if getattr(given, "ndim", 1) == 2 else None

@@ -9,7 +9,7 @@ import numpy as np
 from ..core.arrays import Array
 from ..core.errors import RootCVError, suggest
 from .categories import NO_CATEGORY, categories_in_memory
-from .columns import as_matrix, column_names, real_numbers
+from .columns import as_given, as_matrix, column_names, real_numbers
 from .events import combine_ids, exact_ids, id_columns
 from .precision import Precision
 from .provenance import Recipe, SampleInfo
@@ -39,20 +39,26 @@ def array_fields(
     _require_precision(table, X, names)
     n = len(X)
     y = _labels(truth, task, n) if task.classes else _finite("The target", truth, n)
-    label = getattr(truth, "name", None)
-    if label in names and np.array_equal(X[:, names.index(label)], y.astype(np.float32)):
-        raise RootCVError(
-            f"The label {label!r} is among the variables, so any classifier would be perfect. "
-            "Pick the others with variables=."
-        )
+    if not n:
+        raise RootCVError("X has no rows.")
+    # A flag may equal the labels by chance, but no variable equals a target by chance.
+    for j, name in enumerate(names):
+        suspect = not task.classes or name == getattr(truth, "name", None)
+        if suspect and X[0, j] == np.float32(y[0]) and (X[:, j] == y.astype(np.float32)).all():
+            raise RootCVError(
+                f"The {'label' if task.classes else 'target'} {name!r} is among the variables, so "
+                "any model would be perfect. Pick the others with variables=."
+            )
     if spectators is not None and not hasattr(spectators, "items"):
         raise RootCVError("spectators must map names to arrays, as a dict or DataFrame does.")
     spectators = {
-        str(name): _one_per_row(f"Spectator {name!r}", np.asarray(column), n)
+        str(name): _spectator(f"Spectator {name!r}", column, n)
         for name, column in ({} if spectators is None else spectators).items()
     }
     labels = y if task.classes else np.zeros(n, np.int8)
-    ids, recipe = _ids(event_id, table, Recipe(tuple(names)), n)
+    # Variables that have names only here are float32 already, which would round an id.
+    named = spectators | {name: table[key] for name, key in column_names(table).items()}
+    ids, recipe = _ids(event_id, named, Recipe(tuple(names)), n)
     columns = ids | {
         "X": X,
         "y": y,
@@ -63,8 +69,7 @@ def array_fields(
     }
     read, notes = np.bincount(labels), []
     if categories is not None:
-        named = {name: table[key] for name, key in column_names(table).items()}
-        named = dict(zip(names, X.T, strict=True)) | spectators | named
+        named = dict(zip(names, X.T, strict=True)) | named
         columns["category"] = categories_in_memory(categories, named)
         cuts = {name: cut if isinstance(cut, str) else "" for name, cut in categories.items()}
         recipe = replace(recipe, categories=cuts)
@@ -91,7 +96,9 @@ def array_fields(
 
 def _require_precision(table: Any, X: Array, names: list[str]) -> None:
     keys = column_names(table)
-    given = [np.asarray(table[keys[name]]) for name in names] if keys else np.asarray(table).T
+    given = (
+        [as_given(name, table[keys[name]]) for name in names] if keys else as_given("X", table).T
+    )
     exact = [own if own.dtype.kind in "iuf" else X[:, j] for j, own in enumerate(given)]
     precision = Precision(names, tuple(names))
     precision.look_at(exact, X)
@@ -113,6 +120,10 @@ def _one_per_row(what: str, column: Array, n: int) -> Array:
     if column.shape != (n,):
         raise RootCVError(f"{what} must have one value per row of X ({n}), not {column.shape}.")
     return column
+
+
+def _spectator(what: str, values: Any, n: int) -> Array:
+    return _one_per_row(what, as_given(what, values), n)
 
 
 def _finite(what: str, values: Any, n: int) -> Array:

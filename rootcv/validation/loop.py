@@ -150,7 +150,7 @@ def validate(
 
     with joblib.parallel_config(backend="threading"):
         metrics, train_metrics = run_jobs(summary, 2, n_jobs=n_jobs, at_once=at_once)
-    remarks = adapter.notes(fitted, data.labels)
+    remarks = *describe_policy(data, study.policy), *adapter.notes(fitted, data.labels)
     settings = list(dict.fromkeys(map(adapter.describe, given)))
     return CVResult(
         name=name,
@@ -166,7 +166,7 @@ def validate(
         negative_weights=study.policy,
         flat=study.flat,
         flat_in=study.flat_in,
-        notes=(*_on_flatness(study), *describe_policy(data, study.policy), *remarks),
+        notes=(*_on_sizes(study), *_on_flatness(study), *remarks),
         model=Model.trained(name, scorers, study.folds, data, fold, study.spectators),
     )
 
@@ -181,6 +181,20 @@ def _run_fold(i: int, study: Study, plan: tuple[Sequence[Any], bool, Any]) -> _T
     )
     before = study.fold == (i - 1) % study.folds.k
     return _Trained(scorer, scores[held_out], scores[before], test, train)
+
+
+def _on_sizes(study: Study) -> list[str]:
+    """A note if a fold trains on far fewer rows than its share."""
+    n, k = len(study.data), study.folds.k
+    if study.data.units is None:
+        return []
+    sizes = [np.count_nonzero(study.training(i)) for i in range(k)]
+    if min(sizes) > 0.9 * n * (k - 1) / k - 3 * n**0.5:
+        return []
+    return [
+        f"Fold {np.argmin(sizes)} trains on only {min(sizes)} of the {n} rows, since rows with one "
+        "event id or with equal values are held out together. Check the ids, and look for copies."
+    ]
 
 
 def _on_flatness(study: Study) -> list[str]:

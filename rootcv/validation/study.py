@@ -56,12 +56,12 @@ class Study(Bulky):
         """A mask of the rows that fold i trains on.
 
         Folds by event can part two copies that have different ids. Neither then trains the
-        model of the other.
+        model of the other. Not `units`: ids that samples share can chain all copies into one.
         """
-        held_out, units = self.fold == i, self.data.units
-        if units is None:
+        held_out, copies = self.fold == i, self.data.copies
+        if copies is None:
             return ~held_out
-        return np.bincount(units[held_out], minlength=len(units))[units] == 0
+        return np.bincount(copies[held_out], minlength=len(copies))[copies] == 0
 
     def at_once(self, classifier: Any) -> int | None:
         """The limit on folds in memory. Only some classifiers keep all cores busy on one."""
@@ -102,4 +102,10 @@ def _flatness(
     for name in names:
         if data.column(name).dtype.kind not in "biuf":
             raise RootCVError(f"flat_in needs numbers, but {name!r} holds none.")
+        formula = data.recipe.spectators.get(name)
+        if formula in data.recipe.missing and formula not in data.recipe.variables:
+            raise RootCVError(
+                f"{name!r} was loaded as a variable with missing=, which a model does not repeat "
+                "for a spectator. For flat_in, load it among the spectators."
+            )
     return flat or "background", tuple(names)

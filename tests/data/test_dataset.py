@@ -122,3 +122,22 @@ def test_the_label_is_not_trained_on():
     with pytest.raises(RootCVError, match="'label' is among the variables"):
         Dataset.from_arrays(frame, frame["label"])
     assert Dataset.from_arrays(frame, frame["label"], variables="a").variables == ["a"]
+
+
+def test_awkward_columns_with_gaps():
+    jets = ak.Array([[50.0, 30.0], [], [20.0]])
+    lead = {"lead": ak.firsts(jets)}
+    for table in (lead, ak.Array(lead)):
+        data = Dataset.from_arrays(table, [1, 0, 1], spectators={"again": lead["lead"]})
+        for name in ("lead", "again"):
+            np.testing.assert_array_equal(data.column(name), [50, np.nan, 20])
+    with pytest.raises(RootCVError, match="'jets' must hold one value per event"):
+        Dataset.from_arrays(lead, [1, 0, 1], spectators={"jets": jets})
+
+
+def test_a_target_among_the_variables_or_no_rows_is_refused():
+    X = np.random.default_rng(0).normal(size=(9, 2))
+    with pytest.raises(RootCVError, match="target 'x1' is among the variables"):
+        Dataset.from_arrays(X, target=X[:, 1])
+    with pytest.raises(RootCVError, match="no rows"):
+        Dataset.from_arrays(X[:0], target=[])

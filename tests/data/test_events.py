@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import awkward as ak
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -75,3 +76,25 @@ def test_a_selection_keeps_the_other_variables_as_spectators():
     assert fewer.recipe.variables == ("c", "a")
     with pytest.raises(RootCVError, match="Did you mean 'a'"):
         data.select("A")
+
+
+def test_ids_that_samples_share_do_not_chain_copies_out_of_the_training():
+    whole, rng = gaussians(3000, shift=2), np.random.default_rng(0)
+    rows = rng.integers(0, 1500, 6000) + np.repeat([0, 1500], 3000)
+    data = Dataset.from_arrays(whole.X[rows], whole.y[rows], event_id=np.arange(6000) % 3000)
+    cv = rootcv.cross_validate(BDT(5), data, 5)
+    alone = [~np.isin(rows, rows[cv.fold == i]) for i in range(5)]
+    assert f"trains on only {min(map(sum, alone))} of the 6000 rows" in cv.notes[0]
+    assert not rootcv.cross_validate(BDT(5), replace(whole, event_id=rows[:3000] // 4), 5).notes
+
+
+def test_an_id_may_be_a_spectator_but_may_not_be_missing():
+    X, y, ids = np.eye(3), [0, 1, 1], np.arange(3) + 2**53
+    data = Dataset.from_arrays(X, y, spectators={"event": ids}, event_id="event")
+    assert_array_equal(data.event_id, ids)
+    with pytest.raises(RootCVError, match="no column 'x0'"):
+        Dataset.from_arrays(X, y, event_id="x0")
+    for bad in (np.ma.masked_equal([1, 2, 3], 2), ak.Array([1, None, 3]), ak.Array([[1], [], [3]])):
+        for event_id in (bad, [ids, bad]):
+            with pytest.raises(RootCVError, match="event_id must hold"):
+                Dataset.from_arrays(X, y, event_id=event_id)
