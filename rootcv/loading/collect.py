@@ -36,6 +36,8 @@ class Collector:
         self._spectators = {name: Buffer(repr(name), "f4", capacity) for name in recipe.spectators}
         parts = recipe.id_parts or recipe.fold_formulas
         self._ids = {part: Buffer(f"The event id {part!r}", "i8", capacity) for part in parts}
+        # A usual event branch that holds fractions is something else, and must not be hashed.
+        self._whole_id = recipe.event_id if inputs.guesses_ids or not recipe.id_parts else None
         self._precision = Precision(variables, recipe.variables)
         self._taken: dict[tuple[str, int], Array] = {}  # masks, for trees that samples share
         self.samples: list[SampleInfo] = []
@@ -142,7 +144,7 @@ class Collector:
         if "train_weight" in columns:
             columns["train_weight"].extend(n)[:] = _train_weight(process, chunk, rows)
         for part, buffer in self._ids.items():
-            buffer.append(chunk.id_part(part, pick, whole=not recipe.id_parts))
+            buffer.append(chunk.id_part(part, pick, whole=part == self._whole_id))
         for name, buffer in self._spectators.items():
             buffer.append(chunk.values(recipe.spectators[name], pick))
 

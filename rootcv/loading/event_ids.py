@@ -73,10 +73,11 @@ def _refuse_candidates(tree: Tree) -> None:
             )
 
 
-def require_varying(data: Dataset, guessed: bool) -> None:
+def require_varying(data: Dataset, doubtful: bool) -> None:
     """Refuse ids that would put a sample into one fold.
 
-    A branch that was `guessed` is also refused if it is mostly one number in some tree.
+    An id is `doubtful` if it was guessed, or is made of values, which may have a default such as
+    −999. It is then also refused if it is mostly one number in some tree.
     """
     assert data.event_id is not None
     formulas = ", ".join(map(repr, data.recipe.fold_formulas))
@@ -86,7 +87,7 @@ def require_varying(data: Dataset, guessed: bool) -> None:
         ids, files = data.event_id[rows], data.file[rows]
         if len(ids) >= _CANDIDATES_OF_SAMPLE and ids[0] == ids[-1] and (ids == ids[0]).all():
             fault = f"is the same in all {len(ids)} rows of"
-        elif not guessed or not (fault := _mostly_one(ids, files, data.sources)):
+        elif not doubtful or not (fault := _mostly_one(ids, files, data.sources)):
             continue
         raise RootCVError(
             f"The event id {formulas} {fault} the sample {sample.name!r}, "
@@ -99,8 +100,9 @@ def _mostly_one(ids: Array, files: Array, sources: Sequence[Source]) -> str:
     starts = np.flatnonzero(files[1:] != files[:-1]) + 1
     for start, own in zip([0, *starts], np.split(ids, starts), strict=True):
         if len(own) >= _CANDIDATES_OF_TREE:
-            few = np.sort(own[:: len(own) // _CANDIDATES_OF_TREE])
-            usual = few[len(few) // 2]  # a majority holds the median
+            usual = np.partition(own, len(own) // 2)[len(own) // 2]  # a majority holds the median
             if (count := np.count_nonzero(own == usual)) > len(own) / 2:
-                return f"is {usual} in {count} of the {len(own)} rows of {sources[files[start]]} in"
+                return (
+                    f"is the same in {count} of the {len(own)} rows of {sources[files[start]]} in"
+                )
     return ""

@@ -37,6 +37,7 @@ class Inputs(ExitStack):
     def __init__(self, request: Request) -> None:
         super().__init__()
         self._request = request
+        self.guesses_ids = request.id_branches is not None
         self.processes: list[Process] = []
         self.sources: list[Source] = []
         self.friends: dict[Source, None] = {}

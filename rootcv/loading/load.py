@@ -140,7 +140,7 @@ def load(
         **collector.finish(),
     )
     if request.ids:
-        require_varying(data, guessed=event_id is None)
+        require_varying(data, doubtful=event_id is None or data.recipe.hashed_id)
     refuse_copies(data)
     return data
 

@@ -68,7 +68,7 @@ def test_an_event_number_that_was_never_filled(write):
         with pytest.raises(RootCVError, match=r"'event' is the same in all 600 rows .* 'unset'"):
             load(good, [other, unset], "x", event_id=event_id)
     for bad in (unset, mostly):
-        with pytest.raises(RootCVError, match=rf"'event' is 0 in .*{bad.name}.* 'top'"):
+        with pytest.raises(RootCVError, match=rf"'event' is the same in .*{bad.name}.* 'top'"):
             load(good, Sample([other, bad], name="top"), "x")
     assert len(load(good, Sample([other, unset]), "x", event_id="event")) == 3 * N
 
@@ -130,3 +130,16 @@ def test_a_branch_that_some_files_lack(write):
         load(signal, Sample(paths), "x", cut="HLT")
     data = load(signal, Sample(paths, aliases={"HLT": "0"}), "x", cut="HLT")
     assert np.bincount(data.file).tolist() == [300, 300, 0, 300]
+
+
+def test_values_that_are_mostly_a_default_name_no_event(write):
+    eta = np.where(ENTRY % 3, -999, ENTRY / 7)
+    paths = [write(name, eta=eta, phi=eta / 2) for name in "sb"]
+    with pytest.raises(RootCVError, match="'eta', 'phi' is the same in 400 of the 600 rows"):
+        load(*paths, "x", event_id=["eta", "phi"])
+
+
+def test_a_usual_event_branch_must_be_whole_beside_a_run_too(write):
+    paths = [write(name, run=ENTRY // 100, evt=ENTRY / 7) for name in "sb"]
+    with pytest.raises(RootCVError, match=r"'evt' of .*s.root.* exact integers"):
+        load(*paths, "x")
