@@ -113,9 +113,13 @@ def apply(
             "identity": identity,
             "trees": sorted([o.source.uuid, o.source.entries] for o in own),
         }
-        written = list(dict.fromkeys([*layout.own, *(n for o in own for n in kept[o.source])]))
+        formulas = {name: one.formula for o in own for name, one in kept[o.source].items()}
+        written = dict.fromkeys(layout.own) | formulas
         earlier = EarlierScores.of(path, branch, written, origin, overwrite)
-        record = origin | {"scores": earlier.scores | {branch: written}}
+        record = origin | {
+            "scores": earlier.scores | {branch: list(written)},
+            "kept": earlier.kept | formulas,
+        }
         outputs.append((chains, identity, earlier, record))
 
     tallies = []

@@ -18,12 +18,21 @@ class EarlierScores:
 
     path: Path
     scores: dict[str, list[str]]
+    kept: dict[str, str]  # the formula of each branch that is kept with them
 
     @classmethod
     def of(
-        cls, path: Path, branch: str, written: list[str], origin: Mapping[str, Any], overwrite: bool
+        cls,
+        path: Path,
+        branch: str,
+        written: Mapping[str, str | None],
+        origin: Mapping[str, Any],
+        overwrite: bool,
     ) -> "EarlierScores":
-        """`written` are the new score's branches, and `origin` the new record of the inputs."""
+        """`written` has the new branches, with the formulas of those that are kept.
+
+        `origin` is the new record of the inputs.
+        """
         record = earlier_record(path)
         scores = record.get("scores") or ({record["branch"]: []} if "branch" in record else {})
         scores = {name: own for name, own in scores.items() if name != branch}
@@ -34,13 +43,17 @@ class EarlierScores:
                     "shown to be these. Choose another output, or drop it with overwrite=True."
                 )
             scores = {}
+        formulas = record.get("kept", {})
+        kept = {one: formulas[one] for own in scores.values() for one in own if one in formulas}
         for name, own in scores.items():
-            # Its kept branches come after its fold, and may well be kept again.
-            for taken in set(written) & set(own[: own.index(f"{name}_fold") + 1]):
-                raise RootCVError(
-                    f"{path} has the branch {taken!r} already, of the score {name!r}."
-                )
-        return cls(path, scores)
+            for taken in own:
+                # What was kept may well be kept again.
+                if taken in written and (taken not in kept or written[taken] != kept[taken]):
+                    raise RootCVError(
+                        f"{path} has the branch {taken!r} already, with other contents, from the "
+                        f"run that wrote {name!r}. Choose another name or output."
+                    )
+        return cls(path, scores, kept)
 
     @contextmanager
     def tree(self, name: str, written: list[str]) -> Iterator[tuple[Tree | None, list[str]]]:

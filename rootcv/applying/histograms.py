@@ -1,6 +1,6 @@
 """Streaming samples into histograms of the score."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import hist
@@ -10,7 +10,6 @@ from ..core.arrays import Array
 from ..core.errors import RootCVError
 from ..core.names import distinct_names
 from ..data.columns import real_numbers
-from ..io.columns import check
 from ..loading.sample import Samples, as_samples, optional_text
 from ..model.model import Model
 from .score_plan import plan_inputs
@@ -22,6 +21,7 @@ def histograms(
     bins: Any,
     cut: str | None,
     weight: str | None,
+    event_id: str | Sequence[str] | None,
     assume_new: bool,
 ) -> dict[str, hist.Hist]:
     """See `Model.histograms`."""
@@ -32,11 +32,13 @@ def histograms(
     edges, cut, weight = _edges(bins), optional_text("cut", cut), optional_text("weight", weight)
     planned = {}
     for name in distinct_names("samples", list(samples)):
-        planned[name] = []
+        planned[name], seen = [], set()
         for sample in as_samples(f"The sample {name!r}", samples[name]):
             weights = list(filter(None, [weight, sample.weight]))
-            for one, tree in plan_inputs(model, [sample], cut, None, None, assume_new):
-                check(tree, None, weights)
+            for one, tree in plan_inputs(model, [sample], cut, None, event_id, assume_new, weights):
+                if (use := (tree.identity, sample.cut, sample.weight)) in seen:
+                    raise RootCVError(f"{tree} is listed twice in the sample {name!r}.")
+                seen.add(use)
                 planned[name].append((one, weights, sample.scale))
     found = {}
     for name, inputs in planned.items():

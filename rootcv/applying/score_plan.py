@@ -11,6 +11,7 @@ from ..core.atomic import PathLike, local_path, make_directory
 from ..core.errors import RootCVError
 from ..core.names import distinct_names
 from ..data.provenance import Recipe
+from ..io.columns import check
 from ..io.files import locate_trees
 from ..io.lacking import naming_all_that_lack
 from ..io.paths import Location, expand, is_url, split_tree
@@ -27,8 +28,12 @@ def plan_inputs(
     trees: str | Iterable[str] | None,
     event_id: str | Sequence[str] | None,
     assume_new: bool,
+    formulas: Sequence[str] = (),
 ) -> Iterator[tuple[Input, Tree]]:
-    """Each checked input, with its tree, which is open until the next is asked for."""
+    """Each checked input, with its tree, which is open until the next is asked for.
+
+    It must also have what the further `formulas` need.
+    """
     list(model.scorers)  # raises at once if they could not be stored
     recipe = _with_event_id(model, event_id)
     patterns = None if trees is None else distinct_names("trees", trees)
@@ -43,6 +48,7 @@ def plan_inputs(
                     if (key := (location.path, tree.source.tree)) in seen:
                         raise RootCVError(f"{tree.source} is listed twice.")
                     seen.add(key)
+                    check(tree, None, formulas)
                     named = replace(location, tree=tree.source.tree)
                     yield Input.of(model, tree, named, recipe, [cut, sample.cut], assume_new), tree
 
@@ -55,10 +61,8 @@ def _with_event_id(model: Model, event_id: str | Sequence[str] | None) -> Recipe
         return recipe
     if not model.rule.uses_ids:
         raise RootCVError("This model was trained without event ids, so it cannot use event_id=.")
-    if recipe.hashed_id and len(parts) != len(recipe.id_parts):
-        raise RootCVError(
-            f"The model's event id has {len(recipe.id_parts)} parts, but event_id has {len(parts)}."
-        )
+    recipe.require_id_parts(len(parts))
+    parts = recipe.in_training_order(parts)
     return replace(recipe, event_id=parts[-1], id_parts=tuple(parts))
 
 

@@ -33,7 +33,7 @@ def category_of(
 
 def categories_in_memory(
     categories: Mapping[str, Any],
-    named: Mapping[str, Any],
+    named: Any,
     aliases: Mapping[str, str] | None = None,
 ) -> Array:
     """`category_of` for named columns. Each category is a cut on them, or a mask."""

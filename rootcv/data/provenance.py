@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from ..core.errors import RootCVError
+
 
 @dataclass(frozen=True)
 class Source:
@@ -59,3 +61,13 @@ class Recipe:
     @property
     def formulas(self) -> list[str]:
         return [*self.variables, *self.fold_formulas]
+
+    def in_training_order(self, parts: list[str]) -> list[str]:
+        """The names of an id's parts. If they are the training's, another order must not count."""
+        return list(self.id_parts) if set(parts) == set(self.id_parts) else parts
+
+    def require_id_parts(self, count: int) -> None:
+        if self.hashed_id and count != len(self.id_parts):
+            raise RootCVError(
+                f"The model's event id has {len(self.id_parts)} parts, but event_id has {count}."
+            )

@@ -1,5 +1,6 @@
 """From whatever `predict` is given to the rows that a model scores."""
 
+import re
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -12,6 +13,7 @@ from ..data.categories import categories_in_memory
 from ..data.columns import as_matrix, column_names, pick_columns
 from ..data.dataset import Dataset
 from ..data.events import combine_ids, exact_ids, id_columns
+from ..data.provenance import Recipe
 from .fold_rule import ASSUME_NEW
 from .recognition import is_same_id, refuse_entry_numbers, training_file
 
@@ -53,17 +55,28 @@ def rows_of(model: "Model", X: Any, event_id: Any, assume_new: bool) -> Rows:
 
 def matrix_of(model: "Model", X: Any) -> Array:
     """The model's `columns` of a dataset, of named columns, or of a plain array."""
-    recipe, names = model.recipe, [*model.variables, *model.recipe.spectators]
+    recipe, names, category = model.recipe, [*model.variables, *model.recipe.spectators], None
     if isinstance(X, Dataset):
-        sorted_alike = list(recipe.categories.items()) in ([], list(X.recipe.categories.items()))
+        if list(recipe.categories.items()) == list(X.recipe.categories.items()):
+            category = X.category
         if (
-            sorted_alike
+            (category is not None or not recipe.categories)
             and X.variables == model.variables
             and set(recipe.spectators) <= set(X.spectators)
         ):
             return model_matrix(X, list(recipe.spectators), bool(recipe.categories))
-        X = X.named_columns()
-    elif not column_names(X):
+        named = X.named_columns()
+        branches = _unaltered(named, X.variables, X.recipe)
+    elif keys := column_names(X):
+        for name, formula in _redefined(model.variables, recipe).items():
+            if name in keys:
+                raise RootCVError(
+                    f"The model has {name} := {formula}, so the column {name!r} may be the branch "
+                    "or the result. Give a Dataset, or a plain array of the computed "
+                    f"{', '.join(model.columns)}."
+                )
+        named, branches = {name: X[key] for name, key in keys.items()}, X
+    else:
         shape = _shape(X)
         if len(shape) == 2 and shape[1] == len(model.columns):
             return _checked_categories(model, as_matrix(X)[0])
@@ -72,17 +85,18 @@ def matrix_of(model: "Model", X: Any) -> Array:
                 f"X must have shape (events, {len(model.columns)}), with the columns "
                 f"{', '.join(model.columns)}, not {shape}."
             )
-        X = dict(zip(names, as_matrix(X)[0].T, strict=True))
-    named = {name: X[key] for name, key in column_names(X).items()} | _computed(model, X)
-    if not recipe.categories:
-        return pick_columns(named, names, "The model needs the column")
-    if all(recipe.categories.values()):
+        named = dict(zip(names, as_matrix(X)[0].T, strict=True))
+        branches = _unaltered(named, model.variables, recipe)
+    named |= _computed(model, named, branches)
+    if category is None and recipe.categories and all(recipe.categories.values()):
         try:
-            named[model.columns[-1]] = categories_in_memory(
-                recipe.categories, named, recipe.aliases
-            )
+            category = categories_in_memory(recipe.categories, branches, recipe.aliases)
         except RootCVError as error:
-            raise RootCVError(f"The events' categories cannot be told. {error}") from error
+            raise RootCVError(
+                f"The events' categories cannot be told without the branches of their cuts. {error}"
+            ) from error
+    if category is not None:
+        named[model.columns[-1]] = category
     return _checked_categories(
         model, pick_columns(named, model.columns, "The model needs the column")
     )
@@ -100,17 +114,36 @@ def model_matrix(
     return np.concatenate([data.X[rows], np.transpose(further)], axis=1, dtype=np.float32)
 
 
-def _computed(model: "Model", X: Any) -> dict[str, Array]:
+def _formulas(variables: list[str], recipe: Recipe) -> dict[str, str]:
+    return recipe.spectators | dict(zip(variables, recipe.variables, strict=True))
+
+
+def _redefined(variables: list[str], recipe: Recipe) -> dict[str, str]:
+    """The columns that took the name of a branch that they are made from, as `pt := pt / 1000`."""
+    return {
+        name: formula
+        for name, formula in _formulas(variables, recipe).items()
+        if formula != name and re.search(rf"(?<![\w.:]){re.escape(name)}(?![\w.($:])", formula)
+    }
+
+
+def _unaltered(named: dict[str, Array], variables: list[str], recipe: Recipe) -> dict[str, Array]:
+    """The loaded columns that a formula or cut may take for the branches of their names."""
+    masked = [name for name, text in _formulas(variables, recipe).items() if text in recipe.missing]
+    altered = {*masked, *_redefined(variables, recipe)}
+    return {name: column for name, column in named.items() if name not in altered}
+
+
+def _computed(model: "Model", named: dict[str, Any], branches: Any) -> dict[str, Array]:
     """The columns that are not there by name, from their formulas."""
-    recipe, named, computed = model.recipe, column_names(X), {}
-    formulas = dict(zip(model.variables, recipe.variables, strict=True)) | recipe.spectators
-    for name, formula in formulas.items():
+    recipe, computed = model.recipe, {}
+    for name, formula in _formulas(model.variables, recipe).items():
         is_branch = formula == name and name.isidentifier() and name not in recipe.aliases
         if name not in named and not is_branch:
             from ..formula.memory import in_memory  # awkward is slow to import
 
             try:
-                computed[name] = in_memory(X, recipe.aliases).values(formula)
+                computed[name] = in_memory(branches, recipe.aliases).values(formula)
             except RootCVError as error:
                 raise RootCVError(
                     f"The model needs the column {name!r}, or those to compute it from. {error}"
@@ -135,14 +168,9 @@ def _given_ids(model: "Model", given: Any, X: Any) -> Array:
         if not (recipe.hashed_id and np.asarray(given).dtype.kind == "f"):
             return exact_ids(given)
         parts = [given]
-    if isinstance(parts, dict):  # in the training's order, if they have its names
-        parts = [
-            parts[n] for n in (recipe.id_parts if set(parts) == set(recipe.id_parts) else parts)
-        ]
-    if recipe.hashed_id and len(parts) != len(recipe.id_parts):
-        raise RootCVError(
-            f"The model's event id has {len(recipe.id_parts)} parts, but event_id has {len(parts)}."
-        )
+    if isinstance(parts, dict):
+        parts = [parts[name] for name in recipe.in_training_order(list(parts))]
+    recipe.require_id_parts(len(parts))
     return combine_ids(parts, recipe.hashed_id)[0]
 
 

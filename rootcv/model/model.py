@@ -288,6 +288,7 @@ class Model:
         *,
         cut: str | None = None,
         weight: str | None = None,
+        event_id: str | Sequence[str] | None = None,
         assume_new: bool = False,
     ) -> "dict[str, hist.Hist]":
         """Stream samples, collision data included, into histograms of the score.
@@ -300,7 +301,9 @@ class Model:
         bins
             The edges, or the result of `binning`. The last bin includes its upper edge.
         cut, weight
-            Formulas for all samples, on top of their own.
+            Formulas for all samples, on top of their own. Entries in no category are left out too.
+        event_id
+            The formula of the event id, or a list of them, if not as in the training.
         assume_new
             Vouch that no event was trained on, where the model cannot tell.
 
@@ -320,7 +323,7 @@ class Model:
         """
         from ..applying.histograms import histograms
 
-        return histograms(self, samples, bins, cut, weight, assume_new)
+        return histograms(self, samples, bins, cut, weight, event_id, assume_new)
 
     def write(self, path: PathLike, overwrite: bool = False) -> Path:
         """Save the model alone to a ROOT file, which `rootcv.read` opens again.

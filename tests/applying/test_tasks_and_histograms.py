@@ -91,3 +91,70 @@ def test_histograms_keep_what_lies_outside_and_are_written_by_uproot(samples, tm
     for arguments, cause in [((samples, 10), "rising edges"), ((samples["zz"], [0, 1]), "dict")]:
         with pytest.raises(RootCVError, match=cause):
             cv.model.histograms(*arguments)
+
+
+def test_histograms_take_the_event_id_and_no_tree_twice(samples):
+    data, higgs = two_classes(samples), samples["higgs"]
+    arrays = rootcv.Dataset.from_arrays(
+        data.X, data.y, variables=["a", "b"], event_id=data.event_id
+    )
+    cv, edges = rootcv.cross_validate(BDT(5), arrays, 3), np.linspace(-1, 1, 41)
+    found = cv.model.histograms({"h": higgs}, edges, event_id="event")["h"]
+    assert_allclose(found.values(), np.histogram(cv.scores[data.y == 1], edges)[0] * higgs.scale)
+    with pytest.raises(RootCVError, match="listed twice in the sample 'h'"):
+        cv.model.histograms({"h": [higgs, higgs]}, edges, event_id="event")
+
+
+@pytest.mark.parametrize("parts", [["m", "w"], ["njets", "event"]])
+def test_the_parts_of_an_id_count_in_the_order_of_the_training(samples, tmp_path, parts):
+    cv = rootcv.cross_validate(BDT(5), two_classes(samples, event_id=parts), 3)
+    columns = uproot.open(f"{samples['higgs'].files[0]}:t0").arrays(library="np")
+    copy = write_tree(tmp_path / "copy.root", **columns)
+    cv.model.apply(copy, tmp_path / "out.root", event_id=parts[::-1])
+    assert_array_equal(uproot.open(tmp_path / "out.root")["t/score_fold"].array(), cv.fold[:400])
+    assert_array_equal(cv.model.fold_of(columns, parts[::-1]), cv.fold[:400])
+
+
+def test_a_second_score_does_not_replace_what_was_kept_with_the_first(samples, tmp_path):
+    model = rootcv.cross_validate(BDT(5), two_classes(samples), 3).model
+    files = samples["higgs"], tmp_path / "out.root"
+    model.apply(*files, branch="one", keep="z := a + b")
+    model.apply(*files, branch="two", keep="z := a + b")
+    model.apply(*files, branch="one")
+    with pytest.raises(RootCVError, match=r"'z' already, with other contents.*'two'"):
+        model.apply(*files, branch="one", keep="z := m")
+    model.apply(*files, branch="two", keep="z := m")
+
+
+def test_a_variable_named_after_its_branch_is_never_taken_for_it(samples):
+    signal, *background = samples.values()
+    cuts, variables = {"low": "m < 5", "high": "m >= 5"}, ["a", "m := m / 1000"]
+    data = rootcv.load(signal, background, variables, categories=cuts)
+    cv = rootcv.cross_validate(BDT(5), data, 3)
+    with pytest.raises(RootCVError, match="'m' may be the branch or the result"):
+        cv.model.predict(uproot.open(f"{signal.files[0]}:t0").arrays())
+    for given in (rootcv.load(signal, background, variables), data.X):
+        with pytest.raises(RootCVError, match="categories cannot be told"):
+            cv.model.predict(given, data.event_id)
+    assert_array_equal(cv.model.predict(data.select(["m", "a"])), cv.scores)
+
+
+def test_a_variable_with_sentinels_is_never_taken_for_its_branch(samples):
+    signal, *background = samples.values()
+    options = {"variables": ["a", "njets"], "missing": {"njets": 0}}
+    data = rootcv.load(signal, background, categories=JETS, **options)
+    model = rootcv.cross_validate(BDT(5), data, 3).model
+    with pytest.raises(RootCVError, match="categories cannot be told"):
+        model.predict(rootcv.load(signal, background, **options))
+    with pytest.raises(RootCVError, match="load it among the spectators"):
+        rootcv.cross_validate(BDT(5), data.select("a"), 3, flat_in="njets")
+
+
+def test_a_branch_that_some_files_lack_is_explained_for_weights_too(samples, tmp_path):
+    model = rootcv.cross_validate(BDT(5), two_classes(samples), 3).model
+    row = {"a": [0.0], "b": [0.0], "event": [1]}
+    runs = Sample(
+        [write_tree(tmp_path / "1.root", **row, sf=[2.0]), write_tree(tmp_path / "2.root", **row)]
+    )
+    with pytest.raises(RootCVError, match=r"2.root:t has no branch 'sf'.*aliases="):
+        model.histograms({"runs": runs}, [-1, 1], weight="sf")
