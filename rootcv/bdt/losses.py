@@ -127,9 +127,10 @@ def adaboost_values(
 @inlined
 def _boosted(weight: Any, wrong: Any, boost: float, scale: float) -> Any:
     """As in TMVA, a negative weight shrinks where a positive one grows."""
-    weight = where(wrong, where(weight < 0, weight * (1 / boost), weight * boost), weight) * scale
-    weight = where(weight > _MOST_WEIGHT, _MOST_WEIGHT, weight)
-    weight = where(weight < -_MOST_WEIGHT, -_MOST_WEIGHT, weight)
+    grown = where(weight < 0, full_like(weight, scale / boost), scale * boost)
+    weight = weight * where(wrong, grown, scale)
+    weight = where(weight < _MOST_WEIGHT, weight, _MOST_WEIGHT)
+    weight = where(weight > -_MOST_WEIGHT, weight, -_MOST_WEIGHT)
     return where(absolute(weight) < _LEAST_WEIGHT, 0, weight)
 
 
