@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 
 _KNOTS = 129
 _CLOSEST = 1e-8  # or a map would blow up the rounding in which an export differs
-_EVENTS_PER_NODE = 400
 _EVENTS_PER_LUMP = 40
 _REFLATTENINGS = 2
 _LEVELS = np.r_[0, ndtr(np.linspace(-4, 4, 41)), 1]
@@ -52,7 +51,8 @@ def flat_map(study: "Study", rows: Array, scores: Array) -> ScoreMap:
         everywhere = [(np.zeros(len(rows), np.intp), 1.0)]
         return ScoreMap(knots, _rising(_cumulative(scores, weight, knots, everywhere, 1)[0]))
     points = [study.data.column(name)[rows].astype(np.float32) for name in study.flat_in]
-    nodes = (weight.sum() ** 2 / np.square(weight).sum() / _EVENTS_PER_NODE) ** (1 / len(points))
+    # As for a histogram's bins, this power balances the bias of wide nodes against their noise.
+    nodes = 1.2 * (weight.sum() ** 2 / np.square(weight).sum()) ** (1 / (2 + len(points)))
     count = int(np.clip(nodes, 2, _MOST_NODES[len(points)]))
     grids = tuple(
         _nodes(name, one, weight, count) for name, one in zip(study.flat_in, points, strict=True)

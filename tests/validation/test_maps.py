@@ -62,6 +62,13 @@ def test_a_cut_keeps_the_same_background_at_every_mass(names):
         assert_array_equal(cv.model.predict(given_as, data.event_id), cv.scores)
 
 
+def test_a_small_sample_is_flat_too():
+    cv, fresh = rootcv.cross_validate(Fisher(), DATA, 2, flat_in="m"), with_mass(40_000, seed=9)
+    passed, background = cv.model.predict(fresh) > 0.8, np.flatnonzero(fresh.y == 0)
+    for rows in np.split(background[np.argsort(fresh.column("m")[background])], 10):
+        assert passed[rows].mean() == pytest.approx(0.2, abs=0.07)
+
+
 def test_beyond_a_sideband_the_nearest_map_holds_and_the_summary_says_so():
     data = DATA.subset((DATA.y == 1) | (DATA.column("m") > 100))
     cv = rootcv.cross_validate(Fisher(), data, 2, flat_in="m")
@@ -78,12 +85,13 @@ def on_one_scale(data, classifiers):
 
 def test_unlike_folds_come_onto_one_scale():
     unlike = [BDT(n, max_depth=3, learning_rate=rate) for n, rate in [(20, 0.01), (99, 0.1)] * 2]
-    cv = on_one_scale(DATA, unlike)
+    data = gaussians(12_000)
+    cv = on_one_scale(data, unlike)
     roc = cv.metrics["roc_integral"]
     assert roc.pooled == pytest.approx(roc.mean, abs=0.002)
     for kept in (0.9, 0.5, 0.1):
-        cut = np.quantile(cv.scores[DATA.y == 1], 1 - kept)
-        shares = [passing(cv, (DATA.y == 1) & (cv.fold == i), cut) for i in range(4)]
+        cut = np.quantile(cv.scores[data.y == 1], 1 - kept)
+        shares = [passing(cv, (data.y == 1) & (cv.fold == i), cut) for i in range(4)]
         assert np.ptp(shares) < 0.09
     assert cv.threshold == 0 and -1 <= cv.scores.min() < -0.3 and cv.scores.max() <= 1
     probabilities = on_one_scale(DATA, [LogisticRegression()] * 2)
