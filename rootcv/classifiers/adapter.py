@@ -72,6 +72,12 @@ def check_classifier(estimator: Any, task: Task | None = BINARY) -> None:
                 part._validate_params()
             except ValueError as error:
                 raise RootCVError(str(error)) from error
+    last = final_step(estimator)[1]
+    if not hasattr(last, "named_members") and any(map(foreign.stops_early, parts_of(last)[1:])):
+        raise RootCVError(
+            f"A booster inside {type(last).__name__} cannot be given events to stop early on. "
+            "Leave out early_stopping_rounds and set n_estimators, or use the booster on its own."
+        )
     if task is not None:
         check_kind(estimator, 0 if task.kind == "regression" else len(task.classes))
 

@@ -44,17 +44,18 @@ def prepared(estimator: Any) -> Any:
             changes[name] = 1
         elif own_name == "early_stopping" and value == "auto":
             changes[name] = False  # or the number of trees would change at 10,000 events
-    prefix, last = final_step(copy)
+    prefix = final_step(copy)[0]
     # The weights are balanced already, and some estimators would balance again by counting rows.
     if takes_weights(copy):
         if str(parameters.get(f"{prefix}class_weight")).startswith("balanced"):
             changes[f"{prefix}class_weight"] = None
         if parameters.get(f"{prefix}is_unbalance"):
             changes[f"{prefix}is_unbalance"] = False
-    if library_of(last) == "lightgbm":
-        # Left alone, LightGBM times two algorithms and picks the faster.
-        defaults = {"verbose": -1, "force_row_wise": "force_col_wise" not in last.get_params()}
-        changes |= {prefix + k: v for k, v in defaults.items() if prefix + k not in parameters}
+    for path, part in {"": copy, **{f"{k}__": v for k, v in parameters.items()}}.items():
+        if library_of(part) == "lightgbm" and hasattr(part, "get_params"):
+            # Left alone, LightGBM times two algorithms and picks the faster.
+            defaults = {"verbose": -1, "force_row_wise": f"{path}force_col_wise" not in parameters}
+            changes |= {path + k: v for k, v in defaults.items() if path + k not in parameters}
     return copy.set_params(**changes)
 
 
@@ -115,9 +116,17 @@ def fit(
         )
     if weight is not None:
         keywords["sample_weight"] = weight[rows]
-    routed = weight is not None and any(
-        library_of(part) == "sklearn" and type(part).__name__.startswith(_ROUTERS)
-        for part in parts_of(last)
+    is_ensemble = hasattr(last, "named_members")
+    by_group = "Group" in type(getattr(last, "cv", None)).__name__  # such as GroupKFold
+    if by_group or (is_ensemble and "groups" in inspect.signature(last.fit).parameters):
+        keywords["groups"] = rows if groups is None else groups[rows]
+    routed = (
+        not is_ensemble
+        and weight is not None
+        and any(
+            library_of(part) == "sklearn" and type(part).__name__.startswith(_ROUTERS)
+            for part in parts_of(last)
+        )
     )
     with (
         sklearn.config_context(enable_metadata_routing=routed),

@@ -3,6 +3,7 @@
 import inspect
 from typing import Any
 
+from sklearn.base import ClassifierMixin, RegressorMixin, is_regressor
 from sklearn.pipeline import Pipeline
 
 
@@ -44,8 +45,11 @@ def fills_cores(estimator: Any) -> bool:
 
 
 def predicts_target(estimator: Any) -> bool:
-    tags = getattr(final_step(estimator)[1], "__sklearn_tags__", None)
-    return tags is not None and tags().estimator_type == "regressor"
+    last = final_step(estimator)[1]
+    # The tags of a home-made estimator are wrong or missing unless its bases are in order.
+    if isinstance(last, ClassifierMixin | RegressorMixin):
+        return isinstance(last, RegressorMixin)
+    return hasattr(last, "__sklearn_tags__") and bool(is_regressor(last))
 
 
 def takes_signed_weights(estimator: Any) -> bool:

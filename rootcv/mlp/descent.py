@@ -12,8 +12,8 @@ from .backward import Gradient, find_gradient
 from .curves import Curves, bend, find_bend_gradient
 from .forward import CURVES, Layers, Trace
 
-_NEW_MEAN, _NEW_SQUARE = np.float32([0.1, 0.01])  # 1 − β₁ and 1 − β₂
-_EPSILON, _ZERO = np.float32([1e-8, 0])
+_NEW_MEAN, _NEW_SQUARE = np.array([0.1, 0.01], np.float32)  # 1 − β₁ and 1 − β₂
+_EPSILON, _ZERO = np.array([1e-8, 0], np.float32)
 _NEGLIGIBLE = np.float32(1e-15)  # what decays further would become denormal, and slow
 # The lasso's pull halves for a variable whose weights have this r.m.s., so it spares strong ones.
 _STRONG = 0.09
@@ -52,11 +52,11 @@ def plan_steps(
     # The lasso sets in slowly, so that variables that help only together have time to show it.
     shrinkage = rate * sparsity * np.minimum(1, 4 * step / n_steps)
     unbiased = rate * np.sqrt(1 - (1 - float(_NEW_SQUARE)) ** step)
-    return Schedule(*np.float32([unbiased, np.exp(-rate * weight_decay), shrinkage]))
+    return Schedule(*np.array([unbiased, np.exp(-rate * weight_decay), shrinkage], np.float32))
 
 
 @inlined
-def _flushed(value: float) -> float:
+def _flushed(value: np.float32) -> np.float32:
     return value if abs(value) > _NEGLIGIBLE else _ZERO
 
 

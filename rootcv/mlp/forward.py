@@ -17,7 +17,7 @@ CURVES = 2  # inputs per variable
 SLOTS = 32  # per variable: one for a missing value, the knots, and one beyond them
 MAX_KNOTS = SLOTS - 2
 _LARGEST = np.finfo(np.float32).max
-_HALF, _ONE, _FOUR = np.float32([0.5, 1, 4])
+_HALF, _ONE, _FOUR = np.array([0.5, 1, 4], np.float32)
 _load_knots = loader(SLOTS)
 
 

@@ -9,6 +9,8 @@ from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from studies import gaussians, regression, three_classes
@@ -126,7 +128,9 @@ def test_a_member_that_memorises_gets_no_weight_even_from_candidates_of_one_even
     assert tree.max() < 0.03 < 0.6 < line.min()
     (note,) = [note for note in cv.notes if "members" in note]
     assert f"line {line.mean():.2f} ({line.min():.2f} to {line.max():.2f})" in note
-    assert re.search(r"tree\s0\.0\d", str(cv))
+    assert re.search(r"tree\s+0\.0\d", str(cv))
+    piped = cross_validate(make_pipeline(StandardScaler(), mix), data, 3)
+    assert max(fitted[-1].weights_[0] for fitted in piped.model.classifiers) < 0.03
 
 
 def test_members_keep_their_own_rules_for_weights():

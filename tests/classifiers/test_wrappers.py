@@ -14,6 +14,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import (
     FixedThresholdClassifier,
     GridSearchCV,
+    GroupKFold,
     TunedThresholdClassifierCV,
 )
 from sklearn.multiclass import OneVsOneClassifier, OneVsRestClassifier
@@ -75,10 +76,11 @@ def test_samples_in_a_row_train_as_shuffled_ones_do(wrapper):
     assert ordered > 0.88
 
 
-def test_an_inner_split_keeps_the_candidates_of_an_event_together():
+@pytest.mark.parametrize("split", [5, GroupKFold(3)])
+def test_an_inner_split_keeps_the_candidates_of_an_event_together(split):
     events, rows = gaussians(shift=1.5), np.tile(np.arange(600), 3)
     data = Dataset.from_arrays(events.X[rows], events.y[rows], event_id=rows)
-    search = GridSearchCV(DecisionTreeClassifier(), {"max_depth": [None, 2]})
+    search = GridSearchCV(DecisionTreeClassifier(), {"max_depth": [None, 2]}, cv=split)
     cv = cross_validate(search, data, 2)
     assert [fitted.best_params_ for fitted in cv.model.classifiers] == [{"max_depth": 2}] * 2
 
@@ -140,13 +142,15 @@ def test_boosters_stop_early_on_a_part_of_the_training_events(booster):
     "regressor",
     [
         LinearRegression(),
+        RFE(LGBMRegressor(n_estimators=30), n_features_to_select=2),
         XGBRegressor(early_stopping_rounds=3),
         make_pipeline(StandardScaler(), LGBMRegressor(early_stopping_rounds=3)),
     ],
     ids=named,
 )
-def test_any_regressor_learns_a_target(regressor):
+def test_any_regressor_learns_a_target(regressor, capfd):
     assert cross_validate(regressor, regression(), 2).metrics["rmse"].mean < 5
+    assert not capfd.readouterr().out
 
 
 @pytest.mark.parametrize(
@@ -167,6 +171,7 @@ def test_any_classifier_gives_probabilities_of_several_classes(classifier):
         (LinearRegression(), three_classes, "it is a regressor"),
         (SVM(), three_classes, "SVM takes two classes"),
         (SVC(), three_classes, "no predict_proba"),
+        (RFECV(XGBClassifier(early_stopping_rounds=3)), gaussians, "inside RFECV cannot"),
         (KNeighborsRegressor(), regression, "cannot be given event weights"),
     ],
 )
