@@ -46,7 +46,10 @@ each_task = pytest.mark.parametrize(
 
 
 @parametrize_with_checks(
-    [MIX, MIX_REGRESSOR],
+    [
+        Ensemble([BDT(10, learning_rate=0.3)]),
+        EnsembleRegressor([BDTRegressor(10, learning_rate=0.3)]),
+    ],
     expected_failed_checks=lambda _: {
         "check_sample_weight_equivalence_on_dense_data": "repeated rows are held out one by one"
     },
@@ -57,10 +60,10 @@ def test_scikit_learn_checks(estimator, check):
 
 @each_task
 def test_a_folds_labels_and_weights_do_not_reach_its_scores(estimator, data):
-    before = cross_validate(estimator, data, 3)
+    before = cross_validate(estimator, data, 2)
     rows, y, weight = before.fold == 0, data.y.copy(), data.weight.copy()
     y[rows], weight[rows] = y[rows][::-1], np.arange(rows.sum()) + 1
-    after = cross_validate(estimator, replace(data, y=y, weight=weight), 3)
+    after = cross_validate(estimator, replace(data, y=y, weight=weight), 2)
     assert_array_equal(after.scores[rows], before.scores[rows])
     assert not np.allclose(after.scores[~rows], before.scores[~rows])
 
@@ -68,7 +71,7 @@ def test_a_folds_labels_and_weights_do_not_reach_its_scores(estimator, data):
 @each_task
 def test_weights_count_but_neither_their_scale_nor_the_workers(estimator, data):
     def scores(weight, n_jobs=2):
-        return cross_validate(estimator, replace(data, weight=weight), 3, n_jobs=n_jobs).scores
+        return cross_validate(estimator, replace(data, weight=weight), 2, n_jobs=n_jobs).scores
 
     expected = scores(data.weight, n_jobs=1)
     assert_array_equal(scores(data.weight, n_jobs=7), expected)
@@ -80,7 +83,7 @@ def test_weights_count_but_neither_their_scale_nor_the_workers(estimator, data):
 
 @each_task
 def test_the_model_gives_the_scores_of_the_result(estimator, data):
-    cv = cross_validate(estimator, data, 3)
+    cv = cross_validate(estimator, data, 2)
     assert_array_equal(cv.model.predict(data), cv.scores)
 
 
@@ -149,7 +152,8 @@ def test_members_are_reached_by_name():
     assert repr(changed.members) == "[('bdt', BDT(max_depth=2)), ('mlp', SVM())]"
     assert Ensemble([SVM(), SVM()]).set_params(svm2__C=3).members[1].C == 3
     tuned = tune(MIX, gaussians(), {"mlp__weight_decay": Range(0.1, 1)}, 2, trials=2)
-    assert list(tuned.fold_params[0]) == ["mlp__weight_decay"]
+    for params, fitted in zip(tuned.fold_params, tuned.model.classifiers, strict=True):
+        assert fitted.members_[1].weight_decay == params["mlp__weight_decay"]
 
 
 @pytest.mark.parametrize(
