@@ -46,7 +46,7 @@ class Conclusion:
         return TuneResult(
             cv=cv,
             classifier=adapter.describe(plan.classifier),
-            space=plan.space,
+            space=plan.bounded_space,
             fom=plan.fom.label,
             maximised=plan.fom.sign > 0,
             optimizer=optimizer,

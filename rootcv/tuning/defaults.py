@@ -10,9 +10,16 @@ from ..core.errors import RootCVError
 from .space import Range
 
 BDT_LENGTHS = Range(1, 2000, log=True, integer=True)
-# A forest is searched at this multiple of its learning rate, up to the limit.
-_HASTE, _FASTEST = 6, 0.3
 _MANY_EVENTS = 50_000
+# Coarse bins and small bags curb overtraining at less cost than a short forest does. These are the
+# further ranges of a search under `max_gap`, and where it starts.
+_TAME_SPACE = {
+    "max_depth": Range(1, 8),
+    "min_leaf_fraction": Range(0.001, 0.25, log=True),
+    "subsample": Range(0.03, 1.0, log=True),
+    "max_bins": Range(8, 256, log=True, integer=True),
+}
+TAME_START = {"max_depth": 3, "min_leaf_fraction": 0.08, "subsample": 0.15, "max_bins": 32}
 
 _TREES = Range(30, 600, log=True)
 _RATE = Range(0.01, 0.3, log=True)
@@ -128,18 +135,20 @@ def _is_adaboost(bdt: Any) -> bool:
     return getattr(bdt, "boost", None) == "ada"
 
 
-def learning_rates(
-    classifier: Any, X: Array, y: Array, weight: Array
-) -> tuple[dict[str, float], dict[str, float]]:
-    """The keywords of a search in the default space, and those of its finish.
+def tame_space(classifier: Any, variables: list[str]) -> dict[str, Any] | None:
+    """The default space under `max_gap`, if it is not the usual one."""
+    is_bdt = _kind(classifier) == "BDT" and is_staged(classifier)
+    return default_space(classifier, variables) | _TAME_SPACE if is_bdt else None
+
+
+def finishing_rate(classifier: Any, X: Array, y: Array, weight: Array) -> float:
+    """The learning rate at which a search of the default space ends; 0 if it has no finish.
 
     A low rate is nearly always best, and a high one ranks the shapes of the trees alike.
     """
     if _kind(classifier) != "BDT" or not is_staged(classifier) or _is_adaboost(classifier):
-        return {}, {}
-    rate = type(classifier)().resolved(X, y, weight)["learning_rate"]
-    fast = max(rate, min(round(_HASTE * rate, 4), _FASTEST))
-    return {"learning_rate": fast}, {"learning_rate": rate}
+        return 0.0
+    return float(type(classifier)().resolved(X, y, weight)["learning_rate"])
 
 
 def _kernel_space(svm: Any, scaling: str | None, variables: list[str]) -> dict[str, Range]:

@@ -85,6 +85,8 @@ def _gap(tuned: "TuneResult") -> list[str]:
         f"With max_gap={tuned.max_gap:g}, the training minus the held-out ROC integral is "
         f"{training - held_out:.4f}."
     )
+    if training - held_out > tuned.max_gap:
+        text += " That is ABOVE the bound, which a search can only estimate from its inner folds."
     if tuned.gap_cost is not None:
         cost, error = tuned.gap_cost
         amount = f"{_merit(cost)} ± {_merit(error)} (paired error) in {tuned.fom}"

@@ -96,11 +96,11 @@ class Validation:
             scores = np.column_stack([first, 1 - first])
         return self._events._replace(score=scores, threshold=threshold)
 
-    def skill(self, events: Scored) -> float:
+    def skill(self, scores: Array, threshold: float) -> float:
         """What overtraining is measured in: the ROC integral, or minus a regression's RMSE."""
         task = self._study.data.task
         measure = resolve_fom(None if task.kind == "regression" else "ROCIntegral", task)
-        return measure.sign * measure.evaluate(events)[0]
+        return measure.sign * measure.evaluate(self.scored(scores, threshold))[0]
 
     def noise(self, events: Scored) -> list[float]:
         """Numbers whose distance from another trial's is the paired error of the two."""

@@ -55,6 +55,8 @@ class Judge:
         self._weights = [splits.weights(category, j)[rows] for j in range(splits.count)]
         self._prepared: dict[int, tuple[Any, Any]] = {}
 
+        # The fold's own model trains on more events, and a gap falls at least as their root.
+        self._gap_scale = math.sqrt(1 - np.mean(fold < splits.count) / splits.count)
         # A model's training score is read on the next inner fold. Both sides of the gap then
         # have the same events, whose fluctuations cancel.
         parts = [np.flatnonzero(fold == j) for j in range(max(splits.count, 2))]
@@ -63,8 +65,7 @@ class Judge:
         def events(parts: list[Array]) -> Validation:
             return Validation(study, rows[np.concatenate(parts)], int(own.sum()), fom, inside)
 
-        self.whole, self._first = events(self._held_out), events(parts[:1])
-        self._training = events(self._trained[: splits.count])
+        self.whole, self._parts = events(self._held_out), [events([part]) for part in parts]
 
     def judge(
         self,
@@ -141,9 +142,11 @@ class Judge:
     ) -> tuple[Reading, int | None]:
         """The best reading and its length; NaN if that fold's events are too few for one."""
         with contextlib.suppress(ValueError, ZeroDivisionError):
-            peak = self._peak(zip(stages), self._first, threshold, math.inf)
+            peak = self._peak(zip(stages), self._parts[0], threshold, math.inf)
             if peak.value > -math.inf:
-                noise = self._first.noise(self._first.scored(peak.stages[0].scores, threshold))
+                noise = self._parts[0].noise(
+                    self._parts[0].scored(peak.stages[0].scores, threshold)
+                )
                 return Reading(peak.value, noise), peak.stages[0].length
         return Reading(), None
 
@@ -162,7 +165,7 @@ class Judge:
             # The main metric is watched too, since a noisy figure of merit would stop too soon.
             now, length = np.array([value, main]), stages[0].length or 0
             gained = now - _LEAST_GAIN * np.abs(now) > records
-            if gained.any() and not excess:
+            if gained.any() and -excess < max_gap / 2:  # the gap is noisy, and may come back
                 records, last_gain = np.where(gained, now, records), length
             elif length >= _PATIENCE * last_gain + 4:
                 break
@@ -170,12 +173,11 @@ class Judge:
         return best
 
     def _gap(self, stages: Sequence[_Stage], threshold: float) -> float:
-        sides = {
-            self._training: [stage.training_scores() for stage in stages],
-            self.whole: [stage.scores for stage in stages],
-        }
-        training, held_out = (
-            events.skill(events.scored(np.concatenate(scores), threshold))
-            for events, scores in sides.items()
-        )
-        return training - held_out
+        gaps = []
+        for j, stage in enumerate(stages):
+            trained, held_out = self._parts[(j + 1) % len(self._parts)], self._parts[j]
+            # Signed weights can leave a small inner fold without a class.
+            with contextlib.suppress(RootCVError):
+                on_trained = trained.skill(stage.training_scores(), threshold)
+                gaps.append(on_trained - held_out.skill(stage.scores, threshold))
+        return self._gap_scale * sum(gaps) / max(len(gaps), 1)

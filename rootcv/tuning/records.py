@@ -41,8 +41,8 @@ class Choice:
     fold, category
         Which search. Without categories, `category` is empty.
     value, gap
-        On the inner folds: the figure of merit, and the training minus the validation ROC
-        integral (for a regression, the validation minus the training RMSE).
+        From the inner folds: the figure of merit, and the training minus the held-out ROC integral
+        to expect (for a regression, the held-out minus the training RMSE).
     kept_start
         Whether the classifier stayed as it was given, since no gain stood out from the noise.
     inert

@@ -16,7 +16,7 @@ from ..core.workers import check_interrupt, report_step
 from ..metrics.merit import FigureOfMerit
 from ..validation.study import Study
 from .checkpoint import Checkpoint
-from .defaults import learning_rates
+from .defaults import TAME_START, finishing_rate
 from .inner import InnerSplits
 from .judge import Judge
 from .optimizers import Optimizer, Problem, SearchOver
@@ -29,6 +29,9 @@ from .space import Space
 _MOST_REPEATS = 2000
 # A growing fit is scored whenever it has grown by this factor. A finish follows the coarse one.
 _FINE, _COARSE = 1.2, 1.5
+# A forest is searched at this multiple of its learning rate, up to the limit. A finish would move
+# the gap, so a search under `max_gap` has none and is less hasty.
+_HASTE, _BOUNDED_HASTE, _FASTEST = 6, 2, 0.3
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,7 @@ class Plan:
 
     classifier: Any
     space: Space
+    bounded_space: Space  # searched where the choice in `space` exceeds `max_gap`
     is_default_space: bool
     fom: FigureOfMerit
     inside: Array | None  # the window of `fom`
@@ -88,10 +92,11 @@ class _Searcher:
         self._auto = classifier.resolved(*self.judge.training) if own else {}
         self._seeded = adapter.prepared(classifier)
         self._given = classifier.get_params() | self._auto
-        self._fast: dict[str, float] = {}
-        self._slow: dict[str, float] = {}
-        if plan.is_default_space:
-            self._fast, self._slow = learning_rates(classifier, *self.judge.training)
+        if plan.bounded_space is not plan.space:  # so that all trials name the same parameters
+            self._auto |= {name: self._given[name] for name in TAME_START}
+        self._rate = (
+            finishing_rate(classifier, *self.judge.training) if plan.is_default_space else 0
+        )
         self._start, self.start_scores = Outcome(), np.empty(0)
         # A user's own space is binding, so a start outside it cannot be kept.
         inside = all(axis.position(axis.read(self._given)) is not None for axis in axes)
@@ -103,10 +108,12 @@ class _Searcher:
         tried = self._try(max_gap)
         outcome, scores, params = Outcome(), np.empty(0), {}
         if chosen := choose([outcome for _, outcome in tried], max_gap):
-            params = next(params for params, outcome in tried if outcome is chosen) | self._slow
-            lengths = plan.space.lengths(_FINE) if self._slow else ()
-            rival = start if self._slow and start.within(max_gap) else None
-            outcome, scores = self.judge.judge(self._with(params), lengths, rival, max_gap)
+            params = next(params for params, outcome in tried if outcome is chosen)
+            lengths = []
+            if self._rate and max_gap == math.inf:
+                params = params | {"learning_rate": self._rate}
+                lengths = self._finishing_lengths(chosen)
+            outcome, scores = self.judge.judge(self._with(params), lengths)
             params = self._at_length(params, outcome)
         if start.within(max_gap):
             keep = not (outcome.within(max_gap) and stands_out(outcome, start))
@@ -114,7 +121,8 @@ class _Searcher:
             keep = start.within(math.inf) and not outcome.within(start.gap)
         if keep:
             outcome, scores = start, self.start_scores
-            names = [*(axis.parameter for axis in plan.space.all_axes), *self._slow]
+            names = [axis.parameter for axis in plan.space.all_axes]
+            names += ["learning_rate"] if self._rate else []
             params = self._auto | {name: self._given[name] for name in names}
         elif not outcome.within(math.inf):
             raise RootCVError(f"Every trial failed. {outcome.failure or tried[0][1].failure}")
@@ -122,6 +130,15 @@ class _Searcher:
         value = plan.fom.sign * outcome.whole.value
         choice = Choice(self._outer, self._category, value, outcome.gap, keep, inert)
         return Found(params, scores, choice, [self._trial(i, *one) for i, one in enumerate(tried)])
+
+    def _search_rate(self, haste: float) -> float:
+        return max(self._rate, min(round(haste * self._rate, 4), _FASTEST))
+
+    def _finishing_lengths(self, chosen: Outcome) -> list[int]:
+        """From half of what the hasty length comes to: before that, a peak is only noise."""
+        lengths = self._plan.space.lengths(_FINE)
+        equal = (chosen.length or 0) * self._search_rate(_HASTE) / self._rate
+        return [length for length in lengths if length >= min(equal / 2, lengths[-1])]
 
     def _with(self, params: dict[str, Any]) -> Any:
         if adapter.is_staged(self._seeded):  # it is never fitted, and cloning is slow
@@ -134,17 +151,21 @@ class _Searcher:
 
     def _try(self, max_gap: float) -> list[tuple[dict[str, Any], Outcome]]:
         """Let the optimizer spend the budget. A point that was tried before costs nothing."""
-        plan, space = self._plan, self._plan.space
+        plan, bounded = self._plan, max_gap < math.inf
+        space = plan.bounded_space if bounded else plan.space
+        given = self._given | ({} if space is plan.space else TAME_START)
         name = repr((self._outer, self._category, max_gap))
         saved = plan.checkpoint.outcomes(name) if plan.checkpoint else {}
         tried: dict[str, tuple[dict[str, Any], Outcome]] = {}
-        lengths = space.lengths(_COARSE if self._fast else _FINE)
+        rate = self._search_rate(_BOUNDED_HASTE if bounded else _HASTE)
+        hasty = {"learning_rate": rate} if self._rate else {}
+        lengths = space.lengths(_COARSE if hasty and not bounded else _FINE)
         best, worst, repeats = None, math.inf, 0
 
         def loss(point: Sequence[float] | Array) -> float:
             nonlocal best, worst, repeats
             check_interrupt()
-            params = self._auto | space.at(np.clip(point, 0, 1).tolist(), self._given) | self._fast
+            params = self._auto | space.at(np.clip(point, 0, 1).tolist(), given) | hasty
             key = repr([axis.position(axis.read(params)) for axis in space.axes])
             repeats += 1
             if key not in tried:
@@ -167,7 +188,7 @@ class _Searcher:
             spread = best.whole.value - worst if best else 0.0
             return -worst + 1e-3 + (spread if outcome.failure else outcome.gap - max_gap)
 
-        start, random = space.point(self._given), np.random.default_rng([plan.seed, self._outer])
+        start, random = space.point(given), np.random.default_rng([plan.seed, self._outer])
         with contextlib.suppress(SearchOver):
             if space.axes:
                 plan.optimizer(Problem(loss, space, start, plan.trials, random))

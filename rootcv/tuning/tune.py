@@ -19,6 +19,7 @@ from ..validation.loop import score_name
 from ..validation.study import Study
 from .checkpoint import Checkpoint, behaviour
 from .conclusion import Conclusion
+from .defaults import tame_space
 from .inner import InnerSplits
 from .optimizers import Optimizer, resolve_optimizer, scan, scan_grid
 from .resolve import resolve_space
@@ -122,10 +123,12 @@ def tune(
     )
     inside = merit.inside(data)
     axes = resolve_space(classifier, space, data.variables, len(data))
+    tame = tame_space(classifier, data.variables) if max_gap and space is None else None
+    bounded_axes = resolve_space(classifier, tame, data.variables) if tame else axes
     if optimize is scan:
         # The user who gave no space has not asked for every integer in it.
         optimize = partial(scan, thinned=space is None)
-        scan_grid(axes, trials, thinned=space is None)
+        scan_grid(bounded_axes, trials, thinned=space is None)
     _check_inner_folds(study, inner_folds, seed)
 
     saved = None
@@ -149,6 +152,7 @@ def tune(
     plan = Plan(
         classifier=classifier,
         space=axes,
+        bounded_space=bounded_axes,
         is_default_space=space is None,
         fom=merit,
         inside=inside,

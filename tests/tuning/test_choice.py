@@ -76,20 +76,20 @@ def test_the_default_search_is_hasty_and_its_finish_is_not():
 
 
 def test_max_gap_bounds_the_overtraining_and_says_what_that_cost():
-    data = gaussians(12000)
-    options = {"space": {"max_depth": Range(3, 6), "learning_rate": [0.1]}, "folds": 3, "trials": 6}
-    free, bounded = (tune(BDT(), data, **options, max_gap=gap) for gap in (None, 0.01))
+    data = gaussians(4000)
+    options = {"folds": 3, "trials": 6}
+    free, bounded = (tune(BDT(), data, **options, max_gap=gap) for gap in (None, 0.02))
 
     def gap(tuned):
         return tuned.cv.train_metrics["roc_integral"].mean - tuned.cv.metrics["roc_integral"].mean
 
-    assert gap(bounded) < 0.01 < gap(free)
-    assert all(choice.gap <= 0.01 for choice in bounded.choices)
+    assert gap(bounded) < 0.02 < gap(free)
+    assert all(choice.gap <= 0.02 for choice in bounded.choices)
     cost, error = bounded.gap_cost
     assert cost == pytest.approx(free.held_out.mean - bounded.held_out.mean)
     assert f"The bound cost {cost:.4f} ± {error:.4f}" in bounded.findings()[2]
     rows = bounded.cv.fold == 1
-    after = tune(BDT(), tampered(data, rows), **options, max_gap=0.01)
+    after = tune(BDT(), tampered(data, rows), **options, max_gap=0.02)
     assert_array_equal(after.cv.scores[rows], bounded.cv.scores[rows])
 
 
