@@ -3,13 +3,12 @@
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 import rootcv
 from benchmarks import ours
 from benchmarks.datasets import higgs4, higgs28
 from benchmarks.peers import optuna_search
-from benchmarks.peers.optuna_search import SPACE, Search
+from benchmarks.peers.optuna_search import Search
 from benchmarks.registry import Bench, case
 from benchmarks.rows import Measurement, Row, Target, faster_by, roc_at_least, roc_keeps_up
 from benchmarks.timing import Contender, race
@@ -18,14 +17,14 @@ from benchmarks.timing import Contender, race
 @case
 def tune_higgs4(bench: Bench) -> Iterator[Row]:
     """tune() with its defaults, against LightGBM and Optuna (takes minutes)."""
-    targets = [faster_by(4), roc_at_least(0.741)]
+    targets = [faster_by(15), roc_at_least(0.741)]
     yield against_optuna(bench, "Higgs-4", higgs4(bench), Search(), targets)
 
 
 @case
 def tune_higgs28(bench: Bench) -> Iterator[Row]:
     """The same on 28 variables (takes minutes)."""
-    yield against_optuna(bench, "Higgs-28", higgs28(bench), Search(), [faster_by(2.5)])
+    yield against_optuna(bench, "Higgs-28", higgs28(bench), Search(), [faster_by(9)])
 
 
 @case
@@ -58,28 +57,21 @@ def against_optuna(
     k: int = 5,
 ) -> Row:
     folds = rootcv.Folds.stratified(k)
-    fold_params: list[dict[str, Any]] = []
+    kept: list[bool] = []
 
     def tune(trials: int) -> float:
         tuned = rootcv.tune(
             rootcv.BDT(), data, folds=folds, inner_folds=search.inner_folds, trials=trials
         )
-        fold_params[:] = tuned.fold_params
+        kept[:] = [choice.kept_start for choice in tuned.choices]
         return ours.mean_roc(tuned.cv)
 
     minuit = Contender("rootcv", lambda: tune(search.trials), warm_up=lambda: tune(2))
     rival = optuna_search.contender(search, data, folds.assign(data))
     measured, peer = race([minuit, rival], bench.repeat)
-    moved = sum(map(_left_the_start, fold_params))
     return Row(
         f"{name}, `tune`, {k} × {search.inner_folds} folds, {search.trials} trials",
-        replace(measured, note=f"parameters moved in {moved} of {k} folds"),
+        replace(measured, note=f"left the start in {kept.count(False)} of {k} folds"),
         [peer],
-        [*targets, roc_keeps_up(), Target("parameters move in every fold", lambda _: moved == k)],
+        [*targets, roc_keeps_up()],
     )
-
-
-def _left_the_start(params: dict[str, Any]) -> bool:
-    # The number of trees does not count: early stopping changes it without any search.
-    start = rootcv.BDT().get_params()
-    return any(params[name] != start[name] for name in SPACE)

@@ -11,10 +11,11 @@ from benchmarks.peers.boosters import Forest
 from benchmarks.peers.events import Events
 from benchmarks.registry import require
 from benchmarks.timing import Contender
-from rootcv import BDT
+from rootcv import BDT, Range
 from rootcv.tuning.defaults import default_space
 
-SPACE = default_space(BDT(), variables=[])
+# rootcv settles the learning rate outside its search; the usual way is to search it too.
+SPACE = default_space(BDT(), variables=[]) | {"learning_rate": Range(0.02, 0.3, log=True)}
 
 
 @dataclass(frozen=True)
