@@ -125,7 +125,7 @@ def three_interfaces(bench: Bench) -> Iterator[Row]:
     """Each kind of study from toy files to a result file. Commands include their imports."""
     for size, n_events in _SIZES.items():
         file = write_toy(bench.scratch / "toy.root", n_events // 2)
-        for name, feature in _features(file).items():
+        for name, feature in _features(file, n_events).items():
             yield _three_ways(f"Toy {size} × 3, 3 folds: {name}", feature, bench.scratch)
 
 
@@ -151,13 +151,15 @@ def _three_ways(work: str, feature: _Feature, directory: Path) -> Row:
     return Row(work, Measurement("rootcv", python, note=note), targets=[same])
 
 
-def _features(file: Path) -> dict[str, _Feature]:
+def _features(file: Path, n_events: int) -> dict[str, _Feature]:
     signal, background = f"{file}:sig_tree", f"{file}:bkg_tree"
     two = partial(rootcv.load, signal, background)
     options = ["--signal", signal, "--background", background]
     keys = f"signal = '{signal}'\nbackground = '{background}'\n"
-    other = write_toy(file.with_name("other.root"), len(two(VARIABLES)) // 2, seed=1)
+    other = write_toy(file.with_name("other.root"), n_events // 2, seed=1)
     classes = {"a": signal, "b": background, "c": f"{other}:bkg_tree"}
+    tables = {"classes": classes, "categories": _CATEGORIES}
+    named = [(key, *pair) for key, table in tables.items() for pair in table.items()]
 
     def validate(estimator: Any, load: Any, **how: Any) -> Callable[..., Any]:
         return lambda **shared: rootcv.cross_validate(estimator, load(**shared), 3, **how)
@@ -166,34 +168,26 @@ def _features(file: Path) -> dict[str, _Feature]:
         return rootcv.tune(rootcv.BDT(), two(**shared), folds=3, trials=2, max_gap=0.005)
 
     return {
-        "categories": _Feature(
-            validate(rootcv.BDT(), partial(two, categories=_CATEGORIES)),
-            ["cv", *options, *(f"--category={name}={cut}" for name, cut in _CATEGORIES.items())],
-            keys + "".join(f"categories.{name} = '{cut}'\n" for name, cut in _CATEGORIES.items()),
+        "three classes in two categories": _Feature(
+            validate(rootcv.BDT(), partial(rootcv.load, classes=classes, categories=_CATEGORIES)),
+            ["cv", *(f"--{key}={name}={value}" for key, name, value in named)],
+            "".join(f"{key}.{name} = '{value}'\n" for key, name, value in named),
         ),
-        "three classes": _Feature(
-            validate(rootcv.BDT(), partial(rootcv.load, classes=classes)),
-            ["cv", *(f"--class={name}={files}" for name, files in classes.items())],
-            "".join(f"classes.{name} = '{files}'\n" for name, files in classes.items()),
-        ),
-        "regression": _Feature(
-            validate(rootcv.BDTRegressor(), partial(rootcv.load, samples=signal, target="m_bb")),
-            ["cv", "--samples", signal, "--target", "m_bb"],
-            f"samples = '{signal}'\ntarget = 'm_bb'",
+        "regression by `MLP`": _Feature(
+            validate(rootcv.MLPRegressor(), partial(rootcv.load, samples=signal, target="m_bb")),
+            ["cv", "--samples", signal, "--target", "m_bb", "--classifier", "MLP"],
+            f"samples = '{signal}'\ntarget = 'm_bb'\nclassifier.kind = 'MLP'",
         ),
         "`flat_in`": _Feature(
             validate(rootcv.BDT(), partial(two, spectators=["m_bb"]), flat_in="m_bb"),
             ["cv", *options, "--spectators", "m_bb", "--flat-in", "m_bb"],
             keys + "spectators = ['m_bb']\nflat_in = 'm_bb'",
         ),
-        **{
-            f"`{kind}`": _Feature(
-                validate(getattr(rootcv, kind)(), two),
-                ["cv", *options, "--classifier", kind],
-                keys + f"classifier.kind = '{kind}'",
-            )
-            for kind in ("MLP", "Ensemble")
-        },
+        "`Ensemble`": _Feature(
+            validate(rootcv.Ensemble(), two),
+            ["cv", *options, "--classifier", "Ensemble"],
+            keys + "classifier.kind = 'Ensemble'",
+        ),
         "tune, 2 trials, `max_gap`": _Feature(
             tune,
             ["tune", *options, "--trials", "2", "--max-gap", "0.005"],

@@ -22,8 +22,8 @@ def report_1m_events(bench: Bench) -> Iterator[Row]:
 
 @case
 def report_many_variables(bench: Bench) -> Iterator[Row]:
-    """The report on 20,000 toy events, from 200 to 2000 variables."""
-    yield with_many_variables(bench, 20_000)
+    """The report on 10,000 toy events, from 200 to 2000 variables."""
+    yield with_many_variables(bench, 10_000)
 
 
 def with_many_variables(bench: Bench, n_events: int) -> Row:

@@ -32,6 +32,7 @@ def settings_tables(cv: CVResult, tuned: TuneResult | None) -> list[Table]:
             ["classifier before tuning", tuned.classifier],
             ["figure of merit", f"{tuned.fom}, {'maximised' if tuned.maximised else 'minimised'}"],
             ["search", f"{tuned.optimizer}, {tuned.inner_folds} inner folds, seed {tuned.seed}"],
+            *([["max_gap", f"{tuned.max_gap:g}"]] if tuned.max_gap is not None else []),
             *([f"range of {axis.name}", _span(axis)] for axis in tuned.space.all_axes),
         ]
     formulas = dict(zip(data.variables, recipe.variables, strict=True)) | recipe.aliases

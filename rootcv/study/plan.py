@@ -122,7 +122,7 @@ def _task(study: Description) -> Task:
         case ["signal", "background"]:
             return BINARY
         case ["classes"]:
-            return Task.of_classes(study.classes)
+            return Task.of_classes(list(study.classes or ()))
         case ["samples", "target"]:
             return REGRESSION
     raise RootCVError(
