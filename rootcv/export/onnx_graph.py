@@ -29,7 +29,8 @@ class Graph:
         """Add an operator. Inputs that are no names become constants."""
         names = [one if isinstance(one, str) else self._constant(one) for one in inputs]
         output = output or f"{operator}_{len(self.nodes)}"
-        self.nodes.append(helper.make_node(operator, names, [output], **attributes))
+        # Older runtimes' optimisers stumble over nodes without a name.
+        self.nodes.append(helper.make_node(operator, names, [output], output, **attributes))
         return output
 
     def _constant(self, value: Any) -> str:
