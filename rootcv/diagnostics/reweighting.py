@@ -1,5 +1,6 @@
 """Weights that make one sample look like another, from the out-of-fold odds of a classifier."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -200,9 +201,18 @@ def reweight(
                 f"reweight needs probabilities, which {adapter.describe(classifier)} does not give."
             )
     samples = {"target": (target, target_weight), "original": (original, original_weight)}
-    data = _dataset(samples, variables, options)
     classifier = MatchingBDT() if classifier is None else classifier
-    cv = cross_validate(classifier, data, folds, name="reweight", n_jobs=n_jobs, progress=progress)
+    try:
+        data = _dataset(samples, variables, options)
+        cv = cross_validate(
+            classifier, data, folds, name="reweight", n_jobs=n_jobs, progress=progress
+        )
+    except RootCVError as error:
+        if re.search(r"\b(signal|background)\b", str(error)):
+            error.args = (
+                f"{error} (Here the signal is the target, and the background the original.)",
+            )
+        raise
 
     odds, own = np.geomspace(_LOWEST_ODDS, max_factor, _KNOTS), data.y == 0
     knots = (odds if cv.threshold else odds - 1) / (odds + 1)

@@ -26,7 +26,7 @@ def test_the_factors_are_the_ratio_of_the_densities(classifier):
     original, target = samples()
     own = np.random.default_rng(1).uniform(1, 3, len(original))
     found = reweight(original, target, original_weight=own, classifier=classifier)
-    assert np.abs(np.log(found.factors) - (0.5 * original[:, 0] - 0.125)).mean() < 0.17  # 0.4 with none
+    assert np.abs(np.log(found.factors) - (0.5 * original[:, 0] - 0.125)).mean() < 0.17
     np.testing.assert_allclose(found.weights, own * found.factors)
     assert found.weights.sum() == pytest.approx(own.sum(), rel=1e-12)
     assert found.effective_events[1] == pytest.approx(own.sum() ** 2 / (found.weights**2).sum())
@@ -111,6 +111,7 @@ def test_apply_and_the_stored_model_give_the_out_of_fold_factors(event_id, tmp_p
     [
         ({"classifier": rootcv.SVM()}, "needs probabilities"),
         ({"classifier": rootcv.BDT(boost="ada")}, "needs probabilities"),
+        ({"target_weight": -np.ones(100)}, "signal weights.*the signal is the target"),
         ({"max_factor": 1}, "max_factor"),
         ({"cut": "a > 0"}, "no cut="),
         ({"target_weight": [1, 2]}, "target_weight must hold one number"),

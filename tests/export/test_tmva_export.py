@@ -79,6 +79,11 @@ for name in NAMES:
         reader = getattr(getattr(ROOT, f"rootcv_{name}"), kind)("w")
         scores = [np.array(reader.score(*x, *id)) for x, id in zip(X.tolist(), ids.tolist())]
         np.save(f"{name}_{kind}", scores)
+
+assert ROOT.gInterpreter.Declare('#include "mixed.h"')
+call = "rootcv_mixed::score(0.5, -1, 2, int(rdfentry_ % 3) - 1, rdfentry_ / 3)"
+df = ROOT.RDataFrame(9).Define("score", call).Define("last", "score[2]")
+np.save("mixed", df.AsNumpy(["last"])["last"])
 """
 
 
@@ -88,7 +93,7 @@ def unmapped_scores(model, X, ids):
 
 
 @pytest.mark.root
-def test_the_readers_agree_on_classes_regression_fisher_and_raw_scores(run_root, tmp_path):
+def test_root_agrees_on_classes_regression_fisher_and_raw_scores(run_root, tmp_path):
     names, expected = ["classes", "pair", "regression", "whole_fisher", "flat_in_two"], {}
     for name in names:
         model = zoo_model(name)
@@ -102,7 +107,11 @@ def test_the_readers_agree_on_classes_regression_fisher_and_raw_scores(run_root,
         # PyROOT cannot pass the most negative id.
         np.savez(tmp_path / name, X[1:, :3], ids[1:].reshape(len(X) - 1, -1))
         expected[name] = scores[1:]
+    zoo_model("mixed_classes").to_cpp(tmp_path / "mixed.h")
     run_root(f"NAMES = {names}{ZOO_JUDGE}")
+    event, category = np.divmod(np.arange(9), 3)
+    mixed = zoo_model("mixed_classes").predict([[0.5, -1, 2, c - 1] for c in category], event)
+    np.testing.assert_allclose(np.load(tmp_path / "mixed.npy"), mixed[:, 2], rtol=0, atol=1e-9)
     for name, kind in itertools.product(names, ["Reader", "RReader"]):
         found = np.load(tmp_path / f"{name}_{kind}.npy")
         np.testing.assert_allclose(found, expected[name], rtol=2e-7, atol=2e-7, err_msg=name + kind)
