@@ -116,7 +116,7 @@ def apply(
         formulas = {name: one.formula for o in own for name, one in kept[o.source].items()}
         written = dict.fromkeys(layout.own) | formulas
         earlier = EarlierScores.of(path, branch, written, origin, overwrite)
-        record = origin | {
+        record: dict[str, Any] = origin | {
             "scores": earlier.scores | {branch: list(written)},
             "kept": earlier.kept | formulas,
         }

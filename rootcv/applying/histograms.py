@@ -13,6 +13,7 @@ from ..data.columns import real_numbers
 from ..loading.sample import Samples, as_samples, optional_text
 from ..model.model import Model
 from .score_plan import plan_inputs
+from .scoring import Input
 
 
 def histograms(
@@ -23,14 +24,14 @@ def histograms(
     weight: str | None,
     event_id: str | Sequence[str] | None,
     assume_new: bool,
-) -> dict[str, hist.Hist]:
+) -> "dict[str, hist.Hist[Any]]":
     """See `Model.histograms`."""
     if model.task.kind == "multiclass":
         model.task.require("binary", "histograms")
     if not isinstance(samples, Mapping) or not samples:
         raise RootCVError('samples must be a dict by name, as in {"top": "top.root:tree"}.')
     edges, cut, weight = _edges(bins), optional_text("cut", cut), optional_text("weight", weight)
-    planned = {}
+    planned: dict[str, list[tuple[Input, list[str], float]]] = {}
     for name in distinct_names("samples", list(samples)):
         planned[name], seen = [], set()
         for sample in as_samples(f"The sample {name!r}", samples[name]):

@@ -24,9 +24,11 @@ def numbered(keys: Array | None) -> Array | None:
 
 def joined(*groupings: Array | None) -> Array | None:
     """The numbering in which rows are together if any of these has them together."""
-    first, *others = [groups for groups in groupings if groups is not None] or [None]
+    given = [groups for groups in groupings if groups is not None]
+    if not given:
+        return None
+    first, *others = given
     for other in others:
-        assert first is not None and other is not None
         first = first if is_constant_within(other, first) else _connected(first, other)
     return first
 

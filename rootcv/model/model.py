@@ -290,7 +290,7 @@ class Model:
         weight: str | None = None,
         event_id: str | Sequence[str] | None = None,
         assume_new: bool = False,
-    ) -> "dict[str, hist.Hist]":
+    ) -> "dict[str, hist.Hist[Any]]":
         """Stream samples, collision data included, into histograms of the score.
 
         Parameters

@@ -57,6 +57,6 @@ def corners(axes: tuple[Array, ...], points: list[Array]) -> list[tuple[Array, A
         sides.append([(low, 1 - upper), (low + 1, upper)])
     shape = tuple(map(len, axes))
     return [
-        (np.ravel_multi_index(nodes, shape), np.prod(shares, axis=0))
+        (np.asarray(np.ravel_multi_index(nodes, shape)), np.prod(shares, axis=0))
         for nodes, shares in (zip(*corner, strict=True) for corner in itertools.product(*sides))
     ]

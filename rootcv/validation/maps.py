@@ -1,6 +1,7 @@
 """Fitting score maps on the out-of-fold scores within one fold's training events."""
 
 import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -99,7 +100,7 @@ def _nodes(name: str, values: Array, weight: Array, count: int) -> Array:
         raise RootCVError(f"flat_in={name!r} does not vary in the class that is to be flat.")
     levels = (np.arange(count) + 0.5) / count
     nodes = np.unique(np.quantile(finite, levels, weights=weight[known], method="inverted_cdf"))
-    values = np.nan_to_num(values, nan=np.finfo(np.float32).min)
+    values = np.nan_to_num(values, nan=float(np.finfo(np.float32).min))
     beyond, sizes = np.unique(
         values[(values < nodes[0]) | (values > nodes[-1])], return_counts=True
     )
@@ -111,7 +112,7 @@ def _cumulative(
     scores: Array,
     weight: Array,
     knots: Array,
-    shares: list[tuple[Array, Array | float]],
+    shares: Sequence[tuple[Array, Array | float]],
     nodes: int,
 ) -> Array:
     """Nodes × knots: the share of each node's weight below the knot; half of what lies on it."""
