@@ -21,17 +21,23 @@ BY_ENTRY = rootcv.Folds.by_event(5)
 
 
 def tracks(bench: Bench, *species: str, target: str | None = None) -> "rootcv.Dataset":
-    """ALICE tracks: signal and background, several classes, or one species with a target."""
+    """ALICE tracks: signal and background, several classes, or one species with a target.
+
+    A fifth of the kaons and deuterons are there twice. The copies are left out, or the peers would
+    be tested on tracks that they trained on, which rootcv does not allow itself.
+    """
     path = bench.file("alice_pid.root")
     with uproot.open(path) as file:
         variables = [name for name in file["pion"].keys() if name != target]  # noqa: SIM118
     trees = {name: f"{path}:{name}" for name in species}
     options = {"variables": variables, "event_id": "Entry$"}
     if target:
-        return rootcv.load(samples=list(trees.values()), target=target, **options)
-    if len(trees) > 2:
-        return rootcv.load(classes=trees, **options)
-    return rootcv.load(*trees.values(), **options)
+        data = rootcv.load(samples=list(trees.values()), target=target, **options)
+    elif len(trees) > 2:
+        data = rootcv.load(classes=trees, **options)
+    else:
+        data = rootcv.load(*trees.values(), **options)
+    return data.subset(np.sort(np.unique(data.X, axis=0, return_index=True)[1]))
 
 
 def resampled_higgs(bench: Bench, n_events: int) -> "rootcv.Dataset":
@@ -73,7 +79,7 @@ def boosters_alice(bench: Bench) -> Iterator[Row]:
 
 @case
 def default_bdt_alice(bench: Bench) -> Iterator[Row]:
-    """BDT() on 200,000 tracks, against the boosters' own defaults."""
+    """BDT() on up to 200,000 tracks, against the boosters' own defaults."""
     for pair in [("kaon", "proton"), ("kaon", "pion"), ("electron", "pion")]:
         data = tracks(bench, *pair)
         rivals = boosters.defaults(data, BY_ENTRY.assign(data))

@@ -37,8 +37,11 @@ def count_classes(events: Events) -> int:
 
 
 def for_training(events: Events) -> Events:
-    """Several classes and targets come unweighted and balanced here."""
-    return events.for_training() if count_classes(events) == 2 else events
+    """Classes of equal total weight, with a mean weight of 1."""
+    if (k := count_classes(events)) == 0:
+        return events
+    balanced = events.for_training()
+    return replace(balanced, weight=balanced.weight * (2 / k))
 
 
 def figure(test: Events, found: np.ndarray) -> float:
@@ -47,7 +50,8 @@ def figure(test: Events, found: np.ndarray) -> float:
         return float(np.sqrt(np.mean((found - test.y) ** 2)))
     if count_classes(test) == 2:
         return test.roc_integral(found)
-    return float(-np.log(np.maximum(found[np.arange(len(test)), test.y], 1e-15)).mean())
+    losses = -np.log(np.maximum(found[np.arange(len(test)), test.y], 1e-15))
+    return float(np.average(losses, weights=test.for_training().weight))
 
 
 def train_xgboost(forest: Forest, train: Events, threads: int) -> Any:

@@ -10,37 +10,27 @@ import numpy as np
 from ..core.arrays import Array
 from .binning import BINS
 from .jit import inlined, kernel
+from .listing import CHUNK, list_cells
 from .simd import (
     bits,
-    can_compress,
     count_bits,
     full_like,
     load8,
     load16,
     load64,
     load_word,
-    lowest_bit,
     prefetch,
-    set_positions,
     signed_to_float32,
     store,
     view_as_uint32,
-    widen_to_uint32,
 )
 
 GROUP = 8
 GROUP_SIZE = BINS * GROUP * 2
 _TILE = 2 * GROUP  # variables per pass over the cells, for 32 kB of sums
-_CHUNK = 2048  # cells listed at a time, which stay in the second-level cache between passes
 _AHEAD = 64  # cells, enough to cover the wait for main memory
 _CACHE_BYTES = 1 << 19
-LIST_SIZE = _CHUNK + 64 + _AHEAD + 16
-
-_SET_BITS = np.argsort(
-    1 - np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little"),
-    axis=1,
-    kind="stable",
-).astype(np.uint8)
+LIST_SIZE = CHUNK + 64 + _AHEAD + 16
 
 
 def histogram_size(n_variables: int) -> int:
@@ -61,43 +51,6 @@ def split_mask(
         n_below += count_bits(members & ~passed)
         n_above += count_bits(members & passed)
     return n_below, n_above
-
-
-@inlined
-def _list_cells(mask: Array, word: int, stop: int, likely: int, cells: Array) -> tuple[int, int]:
-    """List about `_CHUNK` set bits, of which few words have more than `likely`.
-
-    All ways write ahead, so as not to branch on each bit.
-    """
-    count = 0
-    while word < stop and count < _CHUNK:
-        members = mask[np.uint64(word)]
-        if can_compress():
-            first = full_like(load16(cells, 0), word * 64)
-            store(cells, count, set_positions(members, 0) + first)
-            if max(likely, count_bits(members)) > 16:
-                store(cells, count + 16, set_positions(members, 1) + first)
-                if max(likely, count_bits(members)) > 32:
-                    store(cells, count + 32, set_positions(members, 2) + first)
-                    store(cells, count + 48, set_positions(members, 3) + first)
-            count += count_bits(members)
-        elif likely <= 12:
-            at, count = count, count + count_bits(members)
-            end = max(count, at + likely)
-            while at < end:
-                for step in range(4):
-                    cells[np.uint64(at + step)] = word * 64 + lowest_bit(members)
-                    members &= members - np.uint64(1)
-                at += 4
-        else:
-            base = full_like(load8(cells, 0), word * 64)
-            for step in range(8):
-                byte = np.uint8(members >> np.uint64(8 * step))
-                positions = widen_to_uint32(load8(_SET_BITS, byte * 8))
-                store(cells, count, positions + (base + 8 * step))
-                count += count_bits(byte)
-        word += 1
-    return word, count
 
 
 @inlined
@@ -149,7 +102,7 @@ def fill_histogram(
     fetch = rows.size > _CACHE_BYTES and (mean < 32 or rows.shape[1] > 64)
     word = start
     while word < stop:
-        word, count = _list_cells(mask, word, stop, likely, cells)
+        word, count = list_cells(mask, word, stop, likely, cells)
         for first in range(0, rows.shape[1], _TILE):
             width, part = rows.shape[1] - first, sums[first * BINS :]
             # Constant arguments compile to tighter loops.

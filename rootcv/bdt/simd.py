@@ -32,7 +32,7 @@ def address(context: Any, builder: Any, array_type: Any, array: Any, index: Any)
     return builder.gep(context.make_array(array_type)(context, builder, array).data, [index])
 
 
-def _shuffle(builder: Any, first: Any, second: Any, order: list[int]) -> Any:
+def shuffled(builder: Any, first: Any, second: Any, order: list[int]) -> Any:
     return builder.shuffle_vector(first, second, ir.VectorType(_I32, len(order))(order))
 
 
@@ -41,7 +41,7 @@ def _broadcast(context: Any, builder: Any, value: Any, given: Any, vector: Vecto
         return value
     scalar = context.cast(builder, value, given, vector.dtype)
     one = builder.insert_element(ir.VectorType(scalar.type, 1)(None), scalar, _I32(0))
-    return _shuffle(builder, one, one, [0] * vector.lanes)
+    return shuffled(builder, one, one, [0] * vector.lanes)
 
 
 def loader(lanes: int) -> Any:
@@ -165,7 +165,7 @@ def _shuffler(order: list[int]) -> Any:
     @intrinsic
     def shuffle(_: Any, first: Any, second: Any) -> Any:
         def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            return _shuffle(builder, args[0], args[1], order)
+            return shuffled(builder, args[0], args[1], order)
 
         return Vector(first.dtype, len(order))(first, second), build
 
@@ -224,49 +224,9 @@ for _operation, _on_floats, _on_unsigned in [
     _define(_operation, _on_floats, _on_unsigned)
 
 
-def _compresses(context: Any) -> bool:
-    # numba tells no other way what it compiles for, which the user can set to any processor.
-    return "+avx512vbmi2" in context.codegen().magic_tuple()[2]
-
-
-@intrinsic
-def can_compress(_: Any) -> Any:
-    return types.boolean(), lambda context, *_: ir.IntType(1)(_compresses(context))
-
-
-@intrinsic
-def set_positions(_: Any, word: Any, part: Any) -> Any:
-    """The positions of a word's set bits, 16 for each `part`. Only where `can_compress()`."""
-    found = Vector(types.uint32, 16)
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        lanes, flags = ir.VectorType(ir.IntType(8), 64), ir.VectorType(ir.IntType(1), 64)
-        packed = every = lanes(list(range(64)))
-        if _compresses(context):
-            kind = ir.FunctionType(lanes, [lanes, lanes, flags])
-            name = "llvm.x86.avx512.mask.compress.v64i8"
-            function = builder.module.declare_intrinsic(name, fnty=kind)
-            packed = builder.call(function, [every, every, builder.bitcast(args[0], flags)])
-        first = 16 * part.literal_value
-        chosen = _shuffle(builder, packed, packed, list(range(first, first + 16)))
-        return builder.zext(chosen, context.get_value_type(found))
-
-    return (found(types.uint64, part), build) if isinstance(part, types.Literal) else None
-
-
 @intrinsic
 def count_bits(_: Any, word: Any) -> Any:
     return types.int64(types.uint64), lambda _c, builder, _s, args: builder.ctpop(args[0])
-
-
-@intrinsic
-def lowest_bit(_: Any, word: Any) -> Any:
-    """The position of the lowest set bit, or 64."""
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.cttz(args[0], ir.IntType(1)(0))
-
-    return types.int64(types.uint64), build
 
 
 @intrinsic
