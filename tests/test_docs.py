@@ -4,6 +4,7 @@ import doctest
 import re
 import shutil
 import textwrap
+from importlib.util import find_spec
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -17,6 +18,10 @@ PAGES = [
     for page in (TOP / "README.md", *sorted(TOP.glob("docs/*.md")))
     if BLOCK.search(page.read_text())
 ]
+# A block that imports one of these is only compiled.
+OUT_OF_REACH = {"dask_jobqueue": "a batch system to submit jobs to"}
+if not find_spec("onnxruntime"):  # its wheels come late for a new Python
+    OUT_OF_REACH["onnxruntime"] = "onnxruntime"
 DOCTESTS = {
     found.name: found
     for module in modules()
@@ -51,13 +56,14 @@ def test_page(page, tmp_path, request):
     blocks, names = blocks_of(page), {"__name__": "__main__"}
     for code in blocks:
         compiled = compile(code, page, "exec")
-        if not imports(code, "(ROOT|dask_jobqueue)"):
+        if not any(imports(code, module) for module in ("ROOT", *OUT_OF_REACH)):
             exec(compiled, names)
     # PyROOT has its own interpreter, so its blocks come last and see only the files of the others.
     if for_root := [code for code in blocks if imports(code, "ROOT")]:
         request.getfixturevalue("run_root")("".join(for_root))
-    if any(imports(code, "dask_jobqueue") for code in blocks):
-        pytest.skip("one block needs a batch system to submit jobs to; the others ran")
+    for module, needed in OUT_OF_REACH.items():
+        if any(imports(code, module) for code in blocks):
+            pytest.skip(f"one block needs {needed}; the others ran")
 
 
 @pytest.mark.parametrize("name", DOCTESTS)
