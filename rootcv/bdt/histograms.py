@@ -100,11 +100,14 @@ def fill_histogram(
     likely = int(mean + 1.5 * np.sqrt(mean)) + 1
     # The processor foresees dense reads of short rows by itself.
     fetch = rows.size > _CACHE_BYTES and (mean < 32 or rows.shape[1] > 64)
-    word = start
+    word, unit = start, load16(units, 0)
     while word < stop:
+        fresh = word == start
         word, count = list_cells(mask, word, stop, likely, cells)
         for first in range(0, rows.shape[1], _TILE):
-            width, part = rows.shape[1] - first, sums[first * BINS :]
+            # With one list for the whole node, all passes can use the same sums, still in cache.
+            part = sums[0 if fresh and word == stop else first * BINS :]
+            width = rows.shape[1] - first
             # Constant arguments compile to tighter loops.
             if fetch:
                 _add_cells(rows, first, width, pairs, cells, count, True, part)
@@ -112,8 +115,9 @@ def fill_histogram(
                 _add_cells(rows, first, 4, pairs, cells, count, False, part)
             else:
                 _add_cells(rows, first, width, pairs, cells, count, False, part)
-    unit = load16(units, 0)
-    for at in range(0, len(sums), GROUP):
-        packed = load8(sums, at)
-        store(out, 2 * at, signed_to_float32(view_as_uint32(packed)) * unit)
-        store(sums, at, full_like(packed, 0))
+            if word == stop:
+                for at in range(0, min(_TILE * BINS, len(sums) - first * BINS), GROUP):
+                    packed = load8(part, at)
+                    unpacked = signed_to_float32(view_as_uint32(packed)) * unit
+                    store(out, 2 * (first * BINS + at), unpacked)
+                    store(part, at, full_like(packed, 0))
