@@ -104,7 +104,7 @@ def regression(bench: Bench) -> Iterator[Row]:
 
 @case
 def tmva_regression(bench: Bench) -> Iterator[Row]:
-    """The first fold's RMSE of our better default regressor, against TMVA's BDTG (takes minutes)."""
+    """One fold's RMSE of our better default regressor, against TMVA's BDTG (takes minutes)."""
     # On the pions, the tutorial's 2000 trees would take several minutes more.
     for (name, data), trees in zip(regression_samples(bench).items(), (2000, 400), strict=True):
         held_out = BY_ENTRY.assign(data) == 0
