@@ -75,7 +75,7 @@ def tuned_scales(bench: Bench) -> Iterator[Row]:
         "`SVM()`": (rootcv.SVM(), 4, 1),
         "XGBoost": (XGBClassifier(), 3, 1),
     }
-    for sample in "Higgs-4", "zv", "heptut":
+    for sample in "zv", "heptut", "Higgs-4":
         data = SAMPLES[sample](bench)
         for name, (classifier, trials, seeds) in classifiers.items():
             events = _drawn(data, 2000, 2000, 0) if isinstance(classifier, rootcv.SVM) else data

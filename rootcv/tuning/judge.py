@@ -14,7 +14,7 @@ from ..core.arrays import Array
 from ..core.errors import RootCVError
 from ..metrics.merit import FigureOfMerit
 from .inner import InnerSplits, Validation, shared_out
-from .outcome import Outcome, Reading, is_hopeless
+from .outcome import Outcome, Reading, is_hopeless, is_real_peak
 
 # A fit stops when this factor more stages has brought less than this relative gain.
 _PATIENCE = 1.3
@@ -102,7 +102,7 @@ class Judge:
             )
         scores = np.concatenate([stage.scores for stage in peak.stages])
         outcome = Outcome(
-            Reading(peak.value, self.whole.noise(self.whole.scored(scores, threshold))),
+            self._reading(peak, self.whole, threshold),
             self._on_first_fold(peak.stages[:1], threshold)[0],
             peak.main,
             self._gap(peak.stages, threshold),
@@ -144,24 +144,23 @@ class Judge:
         with contextlib.suppress(ValueError, ZeroDivisionError):
             peak = self._peak(zip(stages), self._parts[0], threshold, math.inf)
             if peak.value > -math.inf:
-                noise = self._parts[0].noise(
-                    self._parts[0].scored(peak.stages[0].scores, threshold)
-                )
-                return Reading(peak.value, noise), peak.stages[0].length
+                return self._reading(peak, self._parts[0], threshold), peak.stages[0].length
         return Reading(), None
 
     def _peak(
         self, run: Iterable[Sequence[_Stage]], events: Validation, threshold: float, max_gap: float
     ) -> _Peak:
         """Let the inner models grow together until they stop improving, and take the best."""
-        best, records, last_gain = None, np.full(2, -np.inf), 0
+        best = steady = None
+        records, last_gain = np.full(2, -np.inf), 0
         for stages in run:
             scores = np.concatenate([stage.scores for stage in stages])
             value, main = self._fom.evaluate(events.scored(scores, threshold))
             value = -math.inf if math.isnan(value) else self._fom.sign * value
             excess = 0.0 if max_gap == math.inf else min(max_gap - self._gap(stages, threshold), 0)
-            if best is None or (excess, value, main) > best[:3]:
-                best = _Peak(excess, value, main, stages)
+            peak = _Peak(excess, value, main, stages)
+            best = max(best or peak, peak, key=lambda one: one[:3])
+            steady = max(steady or peak, peak, key=lambda one: (one.excess, one.main, one.value))
             # The main metric is watched too, since a noisy figure of merit would stop too soon.
             now, length = np.array([value, main]), stages[0].length or 0
             gained = now - _LEAST_GAIN * np.abs(now) > records
@@ -170,7 +169,16 @@ class Judge:
             elif length >= _PATIENCE * last_gain + 4:
                 break
         assert best is not None
-        return best
+        assert steady is not None
+        if best is steady or steady.value == -math.inf:
+            return best
+        # A noisy figure peaks anywhere, often where the forest is so short that its scores tie.
+        one, other = (self._reading(peak, events, threshold) for peak in (best, steady))
+        return best if is_real_peak(one, other) else steady
+
+    def _reading(self, peak: _Peak, events: Validation, threshold: float) -> Reading:
+        scores = np.concatenate([stage.scores for stage in peak.stages])
+        return Reading(peak.value, events.noise(events.scored(scores, threshold)))
 
     def _gap(self, stages: Sequence[_Stage], threshold: float) -> float:
         gaps = []

@@ -4,10 +4,11 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-# All three are in paired errors.
+# All are in paired errors.
 _GAIN = 1.0  # what it takes to leave the start
 _TIE = 0.5  # within this of the best, the less overtrained wins
 _HOPELESS = 0.5  # this far behind on the first inner fold, a trial stops
+_PEAK = 2.0  # what the best of many lengths must gain over the main metric's length
 
 
 class Reading(NamedTuple):
@@ -43,6 +44,10 @@ class Outcome(NamedTuple):
 
 def is_hopeless(first: Reading, rival: Outcome) -> bool:
     return rival.first.beats(first, _HOPELESS)
+
+
+def is_real_peak(peak: Reading, steady: Reading) -> bool:
+    return peak.beats(steady, _PEAK)
 
 
 def stands_out(outcome: Outcome, start: Outcome) -> bool:

@@ -138,3 +138,12 @@ def test_the_search_judges_the_flat_score():
     rows = tuned.cv.fold == 1
     after = rootcv.tune(BDT(), tampered(data, rows), {"n_trees": [20, 40]}, 3, flat_in="m")
     assert_array_equal(after.cv.scores[rows], tuned.cv.scores[rows])
+
+
+def test_a_noisy_figure_does_not_pick_the_length_by_chance():
+    data, space = gaussians(1500), {"learning_rate": [0.05], "max_depth": [2]}
+    steady, noisy = (
+        [params["n_trees"] for params in tune(BDT(3000), data, space, fom=fom).fold_params]
+        for fom in ("ROCIntegral", "eff10")
+    )
+    assert np.count_nonzero(np.equal(steady, noisy)) >= 4
