@@ -82,21 +82,21 @@ class Conclusion:
         # All folds need the same reference, and a space of the user's may leave the start out.
         shared = self._starts_at_reference and self.plan.is_default_space
         inner = [
-            InnerScores(searched.rows, own, searched.start_scores if shared else None)
+            own._replace(reference=searched.start.scores) if shared and searched.start else own
             for searched, own in zip(self.searches, scores, strict=True)
         ]
         return self._by_fold(inner)
 
     def _validate(self, found: list[Found]) -> CVResult:
         tuned = self._by_fold([configured(self.plan.classifier, one.params) for one in found])
-        inner = self._inner([one.scores for one in found])
+        inner = self._inner([one.inner for one in found])
         return validate(self.study, tuned, self.name, self.n_jobs, self.progress, True, inner)
 
     def _untuned(self, cv: CVResult) -> CVResult:
         if self._starts_at_reference and all(one.found.choice.kept_start for one in self.searches):
             return cv
         given = [self.plan.classifier] * self.study.folds.k
-        inner = self._inner([one.start_scores for one in self.searches])
+        inner = self._inner([one.start for one in self.searches])
         name = f"{self.name}, untuned"
         return validate(self.study, given, name, self.n_jobs, self.progress, False, inner)
 
@@ -111,8 +111,8 @@ class Conclusion:
         """Of one fold, with all its categories together."""
         if len(searches) == 1:
             return searches[0].found.choice.value
-        rows: Array = np.concatenate([one.rows for one in searches])
-        scores = np.concatenate([one.found.scores for one in searches])
+        rows: Array = np.concatenate([one.found.inner.rows for one in searches])
+        scores = np.concatenate([one.found.inner.scores for one in searches])
         plan = self.plan
         events = Validation(self.study, rows, len(self.study.data), plan.fom, plan.inside)
         return plan.fom.evaluate(events.scored(scores, adapter.threshold(plan.classifier)))[0]

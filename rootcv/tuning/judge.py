@@ -4,7 +4,7 @@ import contextlib
 import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from ..classifiers import adapter
 from ..core.arrays import Array
 from ..core.errors import RootCVError
 from ..metrics.merit import FigureOfMerit
+from ..validation.maps import InnerModel, InnerScores
 from .inner import InnerSplits, Validation, shared_out
 from .outcome import Outcome, Reading, is_hopeless, is_real_peak
 
@@ -48,6 +49,7 @@ class Judge:
         own = np.ones(len(data), bool) if data.category is None else data.category == category
         rows, fold = splits.rows[own[splits.rows]], splits.fold[own[splits.rows]]
         self._fom = fom = shared_out(fom, data, splits.rows, category)
+        self._rows = rows
         self._where = f"the search of fold {splits.outer}"
         self._X, self._y = data.X.take(rows, axis=0), data.task.fit_labels(data.y[rows])
         self._units = None if data.units is None else data.units[rows]
@@ -73,7 +75,7 @@ class Judge:
         lengths: Sequence[int] = (),
         rival: Outcome | None = None,
         max_gap: float = math.inf,
-    ) -> tuple[Outcome, Array]:
+    ) -> tuple[Outcome, InnerScores | None]:
         """The outcome at the best of the `lengths`, if any, and the scores of `whole.rows`.
 
         A trial stops after one inner fold if it is far behind the `rival` there.
@@ -88,18 +90,16 @@ class Judge:
                 first, length = self._on_first_fold(alone, threshold)
                 if is_hopeless(first, rival):
                     estimate = Reading(rival.whole.value + first.value - rival.first.value)
-                    return Outcome(estimate, length=length, stopped=True), np.empty(0)
+                    return Outcome(estimate, length=length, stopped=True), None
                 shortest = (length or 0) // 2
             together = (one for one in zip(*runs, strict=True) if (one[0].length or 0) >= shortest)
             peak = self._peak(together, self.whole, threshold, max_gap)
             for stage in peak.stages:
                 adapter.check_scores(estimator, stage.scores, self._where)
         except adapter.UselessScores as error:
-            return Outcome(failure=str(error)), np.empty(0)
+            return Outcome(failure=str(error)), None
         if peak.value == -math.inf:
-            return Outcome(failure=f"{self._fom.name} was not finite in {self._where}."), np.empty(
-                0
-            )
+            return Outcome(failure=f"{self._fom.name} was not finite in {self._where}."), None
         scores = np.concatenate([stage.scores for stage in peak.stages])
         outcome = Outcome(
             self._reading(peak, self.whole, threshold),
@@ -108,7 +108,11 @@ class Judge:
             self._gap(peak.stages, threshold),
             peak.stages[0].length if lengths else None,
         )
-        return outcome, scores
+        models = (
+            InnerModel(len(stage.scores), self._rows[trained], stage.training_scores())
+            for stage, trained in zip(peak.stages, self._trained, strict=False)
+        )
+        return outcome, InnerScores(self.whole.rows, scores, tuple(models))
 
     def gives(self, estimator: Any, scores: Array) -> bool:
         """Whether the estimator gives these very scores on the first inner fold."""
@@ -125,7 +129,7 @@ class Judge:
             fitted, scores = adapter.fit_and_score(
                 estimator, X, y, weight, self._where, held_out, self._units
             )
-            yield _Stage(None, scores, lambda: adapter.score(fitted, X.take(trained, axis=0)))
+            yield _Stage(None, scores, cache(lambda: adapter.score(fitted, X[trained])))
             return
         key = estimator.preparation_key()
         if j not in self._prepared or self._prepared[j][0] != key:

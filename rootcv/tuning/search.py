@@ -14,6 +14,7 @@ from ..core.arrays import Array
 from ..core.errors import RootCVError
 from ..core.workers import check_interrupt, report_step
 from ..metrics.merit import FigureOfMerit
+from ..validation.maps import InnerScores
 from ..validation.study import Study
 from .checkpoint import Checkpoint
 from .defaults import TAME_START, finishing_rate
@@ -54,16 +55,15 @@ class Plan:
 
 class Found(NamedTuple):
     params: dict[str, Any]
-    scores: Array  # inner out-of-fold
+    inner: InnerScores
     choice: Choice
     trials: list[Trial]
 
 
 class Searched(NamedTuple):
-    rows: Array  # those that all scores here belong to
     found: Found
     unbounded: Found  # what is found without `max_gap`
-    start_scores: Array | None
+    start: InnerScores | None
 
 
 def search(job: int, study: Study, plan: Plan) -> Searched:
@@ -74,8 +74,7 @@ def search(job: int, study: Study, plan: Plan) -> Searched:
         found = unbounded = searcher.find(math.inf)
         if unbounded.choice.gap > plan.max_gap:
             found = searcher.find(plan.max_gap)
-    start_scores = searcher.start_scores if len(searcher.start_scores) else None
-    return Searched(searcher.judge.whole.rows, found, unbounded, start_scores)
+    return Searched(found, unbounded, searcher.start_scores)
 
 
 class _Searcher:
@@ -97,7 +96,8 @@ class _Searcher:
         self._rate = (
             finishing_rate(classifier, *self.judge.training) if plan.is_default_space else 0
         )
-        self._start, self.start_scores = Outcome(), np.empty(0)
+        self._start = Outcome()
+        self.start_scores: InnerScores | None = None
         # A user's own space is binding, so a start outside it cannot be kept.
         inside = all(axis.position(axis.read(self._given)) is not None for axis in axes)
         if inside or plan.is_default_space:
@@ -106,7 +106,7 @@ class _Searcher:
     def find(self, max_gap: float) -> Found:
         plan, start = self._plan, self._start
         tried = self._try(max_gap)
-        outcome, scores, params = Outcome(), np.empty(0), {}
+        outcome, scores, params = Outcome(), None, {}
         if chosen := choose([outcome for _, outcome in tried], max_gap):
             params = next(params for params, outcome in tried if outcome is chosen)
             lengths = []
@@ -126,7 +126,8 @@ class _Searcher:
             params = self._auto | {name: self._given[name] for name in names}
         elif not outcome.within(math.inf):
             raise RootCVError(f"Every trial failed. {outcome.failure or tried[0][1].failure}")
-        params, inert = self._without_inert(params, scores)
+        assert scores is not None
+        params, inert = self._without_inert(params, scores.scores)
         value = plan.fom.sign * outcome.whole.value
         choice = Choice(self._outer, self._category, value, outcome.gap, keep, inert)
         return Found(params, scores, choice, [self._trial(i, *one) for i, one in enumerate(tried)])

@@ -24,12 +24,38 @@ _MOST_NODES = {1: 64, 2: 16}  # along each of so many columns
 _SLOPE = 1e-6
 
 
+class InnerModel(NamedTuple):
+    """One inner model: how many rows it held out, and its scores of some that it trained on."""
+
+    n_held_out: int
+    trained_rows: Array
+    trained_scores: Array
+
+
 class InnerScores(NamedTuple):
-    """Some training `rows` of a fold, each scored by an inner model that did not train on it."""
+    """Some training `rows` of a fold, held out and scored by each of the `models` in turn."""
 
     rows: Array
     scores: Array
+    models: tuple[InnerModel, ...]
     reference: Array | None = None  # the same from a BDT, which sets the common scale
+
+    def as_if_from(self, final: Array) -> Array:
+        """The scores on the scale of the fold's own model, which gave `final` for every row.
+
+        No two models have quite the same scale, least of all in the tails. Their quantiles on
+        events that both trained on show how one translates into the other.
+        """
+        ends = np.cumsum([model.n_held_out for model in self.models])[:-1]
+        translated = []
+        for model, scores in zip(self.models, np.split(self.scores, ends), strict=True):
+            values, counts = np.unique(model.trained_scores, return_counts=True)
+            theirs = np.add.reduceat(np.sort(final[model.trained_rows]), counts.cumsum() - counts)
+            order = np.argsort(scores)  # a search in order is several times faster
+            shift = np.empty(len(scores))
+            shift[order] = np.interp(scores[order], values, theirs / counts - values)
+            translated.append(scores + shift)
+        return np.concatenate(translated)
 
 
 def scale_map(scores: Array, reference: Array, weight: Array, low: float) -> ScoreMap:

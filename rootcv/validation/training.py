@@ -10,9 +10,11 @@ import numpy as np
 from ..bdt.estimator import BDT
 from ..classifiers import adapter
 from ..core.arrays import Array
+from ..data.folds import fold_rows
 from ..data.weights import of_category, restricted, training_weights
+from ..model.score_map import ScoreMap
 from ..model.scorer import Part, Scorer
-from .maps import InnerScores, flat_map, scale_map
+from .maps import InnerModel, InnerScores, flat_map, scale_map
 from .study import Study
 
 # More inner folds bring their models closer to the fold's own, whose score the map must fit.
@@ -51,10 +53,14 @@ def train_fold(
         )
         if data.task.kind == "binary" and (rescale or study.flat):
             rows = np.flatnonzero(training) if own is None else own[training[own]]
-            found = inner[c] if inner else InnerScores(rows, _inner(study, i, one, weight, rows))
+            found = inner[c] if inner else _inner(study, i, one, weight, rows)
+            fresh = found.as_if_from(scores if own is None else _placed(scores, own, len(data)))
             if rescale:
-                part, found = _on_common_scale(study, i, fitted, weight, rows, found)
-            scaled.append(found)
+                scale = _onto_reference(
+                    study, i, fitted, weight, rows, found._replace(scores=fresh)
+                )
+                part, fresh = Part(fitted, (scale,)), scale(fresh, data.X)
+            scaled.append((found.rows, fresh))
         parts.append(part)
         raw.append((own, scores))
     threshold = adapter.threshold(parts[0].estimator) if data.task.kind == "binary" else math.nan
@@ -75,28 +81,36 @@ def _fit(
         return adapter.fit_and_score(classifier, data.X, y, weight, where, scored, data.units)
 
 
-def _inner(study: Study, i: int, classifier: Any, weight: Array, rows: Array) -> Array:
-    """The scores of the training `rows` of fold i, from a cross-validation among them."""
-    fold, scores = study.folds.inner(study.data, rows, i, _INNER_FOLDS, 0), np.empty(len(rows))
-    for j in range(_INNER_FOLDS):
-        held_out, kept = fold == j, np.ones(len(weight), bool)
-        kept[rows[held_out]] = False
-        where = f"the score map of fold {i}"
-        scores[held_out] = _fit(study, classifier, restricted(weight, kept), where, rows[held_out])[
-            1
-        ]
-    return scores
+def _inner(study: Study, i: int, classifier: Any, weight: Array, rows: Array) -> InnerScores:
+    """A cross-validation among the training `rows` of fold i."""
+    fold = study.folds.inner(study.data, rows, i, _INNER_FOLDS, 0)
+    parts, scores, models = [rows[own] for own in fold_rows(fold)], [], []
+    for held_out, trained in zip(parts, [*parts[1:], parts[0]], strict=True):
+        kept = np.ones(len(weight), bool)
+        kept[held_out] = False
+        where, scored = f"the score map of fold {i}", np.concatenate([held_out, trained])
+        _, found = _fit(study, classifier, restricted(weight, kept), where, scored)
+        scores.append(found[: len(held_out)])
+        models.append(InnerModel(len(held_out), trained, found[len(held_out) :]))
+    return InnerScores(np.concatenate(parts), np.concatenate(scores), tuple(models))
 
 
-def _on_common_scale(
+def _onto_reference(
     study: Study, i: int, fitted: Any, weight: Array, rows: Array, found: InnerScores
-) -> tuple[Part, InnerScores]:
+) -> ScoreMap:
     reference = found.reference
     if reference is None:
-        reference = _inner(study, i, BDT(), weight, rows)[rows.searchsorted(found.rows)]
+        bdt = _inner(study, i, BDT(), weight, rows)
+        reference = _placed(bdt.scores, bdt.rows, len(weight))[found.rows]
     low = 0.0 if adapter.threshold(fitted) else -1.0
-    scale = scale_map(found.scores, reference, weight[found.rows], low)
-    return Part(fitted, (scale,)), InnerScores(found.rows, scale(found.scores, study.data.X))
+    return scale_map(found.scores, reference, weight[found.rows], low)
+
+
+def _placed(values: Array, rows: Array, n: int) -> Array:
+    """The `values` of some `rows`, in an array for all."""
+    placed = np.full(n, np.nan)
+    placed[rows] = values
+    return placed
 
 
 def _finished(study: Study, scorer: Scorer, raw: list[tuple[Array | None, Array]]) -> Array:
