@@ -98,7 +98,10 @@ def test_the_last_fold_outlives_the_only_worker_that_holds_the_data(tmp_path):
 
 def test_an_adaptive_cluster_starts_from_no_workers():
     data = gaussians()
-    with LocalCluster(n_workers=0, processes=False, protocol="tcp", **LOOPBACK) as cluster, Client(cluster):
+    with (
+        LocalCluster(n_workers=0, processes=False, protocol="tcp", **LOOPBACK) as cluster,
+        Client(cluster),
+    ):
         cluster.adapt(minimum=0, maximum=1, interval="100ms")
         with joblib.parallel_config(backend="dask"):
             found = cross_validate(BDT(10), data)
