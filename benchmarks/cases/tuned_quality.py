@@ -15,7 +15,7 @@ from benchmarks.rows import Measurement, Row, Target, roc_at_least, roc_keeps_up
 
 SAMPLES = {"Higgs-4": higgs4, "Higgs-28": higgs28, "zv": zv, "heptut": heptut}
 FLOORS = {"zv": 0.9275, "heptut": 0.8875}
-SEEDS = 10
+SEEDS, SCALE_SEEDS = 10, 5
 SIGNAL_SHARES = 0.9, 0.5, 0.2, 0.05
 
 
@@ -64,23 +64,23 @@ def _against_untuned(name: str, datasets: list["rootcv.Dataset"], targets: list[
 def tuned_scales(bench: Bench) -> Iterator[Row]:
     """One cut in tuned folds, by ROC integral and by Asimov (takes minutes).
 
-    To be affordable it has few trials and seeds, and the SVM sees 2000 + 2000 events.
+    To be affordable it has few trials, and the SVM sees 2000 + 2000 events.
     """
     require("xgboost")
     from xgboost import XGBClassifier
 
-    classifiers = {  # with their trials and seeds
-        "`BDT()`": (rootcv.BDT(), 10, 3),
-        "TMVA's AdaBoost": (rootcv.tmva.method("BDT", ""), 5, 2),
-        "`SVM()`": (rootcv.SVM(), 4, 1),
-        "XGBoost": (XGBClassifier(), 3, 1),
+    classifiers = {  # with their trials
+        "`BDT()`": (rootcv.BDT(), 10),
+        "TMVA's AdaBoost": (rootcv.tmva.method("BDT", ""), 5),
+        "`SVM()`": (rootcv.SVM(), 4),
+        "XGBoost": (XGBClassifier(), 3),
     }
     for sample in "zv", "heptut", "Higgs-4":
         data = SAMPLES[sample](bench)
-        for name, (classifier, trials, seeds) in classifiers.items():
+        for name, (classifier, trials) in classifiers.items():
             events = _drawn(data, 2000, 2000, 0) if isinstance(classifier, rootcv.SVM) else data
-            work = f"{sample}, {name}, {trials} trials, {seeds} × 2 tunings"
-            yield _scales(work, classifier, events, trials, seeds)
+            work = f"{sample}, {name}, {trials} trials, {SCALE_SEEDS} × 2 tunings"
+            yield _scales(work, classifier, events, trials, SCALE_SEEDS)
 
 
 def _scales(work: str, classifier: Any, data: "rootcv.Dataset", trials: int, seeds: int) -> Row:

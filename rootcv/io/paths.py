@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from itertools import zip_longest
+from itertools import takewhile, zip_longest
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -121,7 +121,7 @@ def _varying_parts(files: list[str]) -> list[tuple[str, ...]]:
 
 
 def _shared_length(names: Sequence[str]) -> int:
-    return len(os.path.commonprefix(names))  # noqa: RUF071 (characters are meant)
+    return len(list(takewhile(lambda signs: len(set(signs)) == 1, zip(*names, strict=False))))
 
 
 def remote(url: str) -> tuple[str, dict[str, Any]]:

@@ -38,7 +38,7 @@ def test_equal_samples_keep_their_effective_events():
     original, target = samples(shift=0)
     found = reweight(original, target)
     assert found.effective_events[1] > 0.97 * len(original)
-    judge = ks_2samp(original[:, 1], target[:, 1]).statistic
+    judge = ks_2samp(np.float64(original[:, 1]), np.float64(target[:, 1])).statistic
     assert found.closure["b"].before == pytest.approx(judge)
 
 

@@ -49,7 +49,7 @@ def test_the_noise_of_two_trials_gives_their_paired_error(fom):
 
 
 def test_a_start_that_is_as_good_as_any_is_mostly_kept():
-    start, space = LogisticRegression(), {"C": Range(0.1, 10, log=True)}
+    start, space = LogisticRegression(C=1.0), {"C": Range(0.1, 10, log=True)}
     results = [tune(start, gaussians(seed=seed), space, 3, trials=4) for seed in range(4)]
     choices = [(c, tuned.fold_params[c.fold]) for tuned in results for c in tuned.choices]
     assert np.mean([choice.kept_start for choice, _ in choices]) > 0.6
