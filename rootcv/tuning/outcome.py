@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 # All are in paired errors.
-_GAIN = 1.0  # what it takes to leave the start
+_GAIN = 2.0  # what it takes to leave the start
 _TIE = 0.5  # within this of the best, the less overtrained wins
 _HOPELESS = 0.5  # this far behind on the first inner fold, a trial stops
 _PEAK = 2.0  # what the best of many lengths must gain over the main metric's length
