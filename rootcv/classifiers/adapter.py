@@ -80,6 +80,11 @@ def check_classifier(estimator: Any, task: Task | None = BINARY) -> None:
         )
     if task is not None:
         check_kind(estimator, 0 if task.kind == "regression" else len(task.classes))
+        if task.is_pair and not (hasattr(estimator, "predict_proba") or is_stack(last)):
+            raise RootCVError(
+                f"classes= needs probabilities, which {type(last).__name__} does not give. "
+                "Load the two classes as signal= and background=."
+            )
 
 
 def check_kind(estimator: Any, n_classes: int) -> None:

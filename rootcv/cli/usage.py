@@ -13,17 +13,17 @@ UsageError: Any = BadParameter.__base__
 
 
 class Command(TyperCommand):
-    """Refuses a second cut or weight, which would replace the first in silence."""
+    """Refuses a second value, which would replace the first in silence."""
 
     allow_extra_args = True  # to explain them below
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         given = Counter(arg.partition("=")[0] for arg in args)
         for option in self.params:
-            if option.metavar in ("FORMULA", "STRING") and given[option.opts[0]] > 1:
-                ctx.fail(
-                    f"Give {option.opts[0]} once. Join cuts by &&, weights by *, ids by commas."
-                )
+            takes_one = not (option.multiple or getattr(option, "is_flag", False))
+            if takes_one and sum(given[name] for name in option.opts if name[0] == "-") > 1:
+                joining = " Join cuts by &&, weights by *, ids by commas."
+                ctx.fail(f"Give {option.opts[0]} once.{joining * (option.metavar == 'FORMULA')}")
         if extra := super().parse_args(ctx, args):
             ctx.fail(
                 f"Unexpected argument {extra[0]!r}. An option takes one value: put globs and "

@@ -130,7 +130,7 @@ def binning(
 def _span(result: CVResult) -> tuple[float, float]:
     """The usual range of the score, widened to hold every event."""
     least, most = result.scores.min(keepdims=True), result.scores.max(keepdims=True)
-    usual = 0.0 if result.threshold == 0.5 else -1.0
+    usual = 0.0 if result.threshold > 0 else -1.0
     return (
         usual if least >= usual else round_cut(least, 0),
         1.0 if most < 1 else -round_cut(-most, 0),

@@ -204,6 +204,11 @@ def reweight(
     classifier = MatchingBDT() if classifier is None else classifier
     try:
         data = _dataset(samples, variables, options)
+        if (data.weight < 0).any() and not adapter.takes_signed_weights(classifier):
+            raise RootCVError(
+                f"Some weights are negative, as sWeights are, and {adapter.describe(classifier)} "
+                "cannot train on those. Leave out classifier=, or give a BDT, MLP or Ensemble."
+            )
         cv = cross_validate(
             classifier, data, folds, name="reweight", n_jobs=n_jobs, progress=progress
         )

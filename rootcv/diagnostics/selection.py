@@ -251,11 +251,16 @@ def _search(
         without = [kept[-2]] if retrying else kept[-step:]
         names = [name for name in data.variables if name in kept and name not in without]
         if all(one.variables != names for one in attempts):
-            cv, measured = tried(names)
-            change = measured.minus(best, data.groups)
-            loss = -direction(metric) * change.value
-            accepted = loss <= max(tolerance, _MEASURABLE * change.event_error)
-            attempts.append(Attempt(names, without, measured.value, accepted))
+            try:
+                cv, measured = tried(names)
+                change = measured.minus(best, data.groups)
+                value, loss = measured.value, -direction(metric) * change.value
+                accepted = loss <= max(tolerance, _MEASURABLE * change.event_error)
+            except (
+                adapter.UselessScores
+            ):  # as with only jet variables, in events without jets
+                value, accepted = np.nan, False
+            attempts.append(Attempt(names, without, value, accepted))
             if accepted:
                 kept, best, retrying = _by_use(cv, seed), measured if loss < 0 else best, False
                 continue

@@ -15,7 +15,7 @@ from .source import STAMP, check_export
 try:
     from onnx import ModelProto, TensorProto, helper
 except ImportError as error:
-    raise RootCVError("to_onnx needs the package onnx: pip install 'rootcv[onnx]'") from error
+    raise RootCVError("to_onnx needs the package onnx: pip install onnx") from error
 
 from .onnx_graph import DOUBLE, INT64, Graph, hash_of, result_of, values_of
 

@@ -137,7 +137,7 @@ class BestCut(FigureOfMerit):
             return None
         from ..formula.memory import in_memory  # loads awkward
 
-        columns = dict(zip(data.variables, data.X.T, strict=True)) | data.spectators
+        columns = data.named_columns()
         return in_memory(columns, where="the variables and spectators").mask(self.counting.window)
 
     def scan(

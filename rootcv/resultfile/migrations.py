@@ -44,6 +44,10 @@ def upgraded_result(record: dict[str, Any]) -> dict[str, Any]:
     record["result"] |= _RESULT
     if tuning := record["tuning"]:
         tuning |= _TUNING | {"trials": [trial | _TRIAL for trial in tuning["trials"]]}
+        record["result"]["notes"].append(
+            "These folds were tuned without a common scale, so one cut on the score can keep very "
+            "different shares of them. Tune again before you cut."
+        )
     return record
 
 

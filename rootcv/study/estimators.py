@@ -35,17 +35,18 @@ def make_estimator(described: Classifier, regression: bool) -> Any:
         from ..tmva import method
 
         estimator = method(kind, options)
+    members = params.get("members")
+    if isinstance(members, list | tuple) and "members" in estimator.get_params():
+        # They come first, since they bring parameters of their own.
+        made = [make_estimator(m, regression) if isinstance(m, str | dict) else m for m in members]
+        params["members"] = made
+        estimator.set_params(members=made)
     known = estimator.get_params()
     for name in sorted(params.keys() - known):
         hint = suggest(name, [*known, "kind", "tmva_options"])
         if home := home_of(name):
             hint = f"In a study file, that key belongs {home}."
         raise RootCVError(f"{kind} has no parameter {name!r}. {hint}")
-    if isinstance(members := params.get("members"), list | tuple):
-        params["members"] = [
-            make_estimator(one, regression) if isinstance(one, str | dict) else one
-            for one in members
-        ]
     return estimator.set_params(**{k: parameter(v, regression) for k, v in params.items()})
 
 

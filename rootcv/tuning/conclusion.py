@@ -36,6 +36,11 @@ class Conclusion:
         found = [one.found for one in self.searches]
         cv = self._validate(found)
         notes = []
+        if len(cv.task.classes) > 2 and plan.fom.name != "LogLoss":
+            notes.append(
+                "Only the log loss keeps the probabilities of all folds on one scale. "
+                "Tune for it if you will cut on them."
+            )
         try:
             untuned = self._untuned(cv)
         except adapter.UselessScores as error:

@@ -88,6 +88,7 @@ class _Searcher:
         classifier, axes = plan.classifier, plan.space.all_axes
         # "auto" values are fixed here, or they would follow the inner folds and each other.
         own = adapter.is_own(classifier) and hasattr(classifier, "resolved")
+        own = own and all(axis.parameter != "members" for axis in axes)  # or they would not fit
         self._auto = classifier.resolved(*self.judge.training) if own else {}
         self._seeded = adapter.prepared(classifier)
         self._given = classifier.get_params() | self._auto

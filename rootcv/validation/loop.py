@@ -201,5 +201,6 @@ def _on_flatness(study: Study) -> list[str]:
     if not study.flat:
         return []
     at = f", at its own {' and '.join(study.flat_in)}" if study.flat_in else ""
+    at += " and in its category" if study.flat_in and study.data.categories else ""
     gaps = [gap for name in study.flat_in for gap in uncovered(study.data, name, study.flat_label)]
     return [f"The score is the event's quantile in the {study.flat}{at}.", *gaps]

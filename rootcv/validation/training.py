@@ -40,6 +40,8 @@ def train_fold(
     classifiers = classifier if isinstance(classifier, list) else [classifier] * count
     training = study.training(i) if training is None else training
     balanced = training_weights(data, training, study.policy, where)
+    # A mass is fitted in each category, and so must be unsculpted in each.
+    flat_by_part = bool(study.flat_in or (study.flat and count == 1))
     parts, raw, scaled = [], [], []
     for c, one in enumerate(classifiers):
         weight = of_category(data, balanced, c)
@@ -48,26 +50,27 @@ def train_fold(
         fitted, scores = _fit(study, one, weight, place, own)
         part = Part(fitted)
         # Categories share a scale by themselves only if the score is an odds.
-        rescale = (one_scale and not study.flat) or (
-            count > 1 and (one_scale or not adapter.gives_odds(fitted))
-        )
-        if data.task.kind == "binary" and (rescale or study.flat):
+        unlike = one_scale or (count > 1 and not adapter.gives_odds(fitted))
+        rescale = unlike and not flat_by_part
+        if (data.task.kind == "binary" or data.task.is_pair) and (rescale or study.flat):
             rows = np.flatnonzero(training) if own is None else own[training[own]]
             found = inner[c] if inner else _inner(study, i, one, weight, rows)
             fresh = found.as_if_from(scores if own is None else _placed(scores, own, len(data)))
             if rescale:
-                scale = _onto_reference(
-                    study, i, fitted, weight, rows, found._replace(scores=fresh)
-                )
+                found = found._replace(scores=fresh)
+                scale = _onto_reference(study, i, fitted, weight, rows, found)
                 part, fresh = Part(fitted, (scale,)), scale(fresh, data.X)
+            if flat_by_part:
+                part = Part(fitted, (flat_map(study, found.rows, fresh),))
             scaled.append((found.rows, fresh))
         parts.append(part)
         raw.append((own, scores))
     threshold = adapter.threshold(parts[0].estimator) if data.task.kind == "binary" else math.nan
-    if study.flat:
+    if study.flat and not flat_by_part:
         rows, scores = (np.concatenate([found[j] for found in scaled]) for j in (0, 1))
-        flat, threshold = flat_map(study, rows, scores), 0.5
+        flat = flat_map(study, rows, scores)
         parts = [replace(part, maps=(*part.maps, flat)) for part in parts]
+    threshold = 0.5 if study.flat else threshold
     scorer = Scorer(data.task, tuple(parts), len(data.variables), threshold, bool(data.categories))
     return scorer, _finished(study, scorer, raw)
 

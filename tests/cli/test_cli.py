@@ -65,6 +65,7 @@ def test_tmva_options_start_from_tmvas_defaults(run):
         (["cv", *STUDY, "--output", "toy.root", "--overwrite"], "is an input"),
         (["tune", *STUDY, "--space", "max_depth=1:2:3"], "LOW:HIGH"),
         (["cv", *STUDY, "--cut", "m_bb>1", "--cut=m_jj>1"], "Give --cut once"),
+        (["cv", *STUDY, "--classifier", "MLP", "--classifier", "SVM"], "Give --classifier once"),
         (["tune", *STUDY, "--weight", "m_bb", "--weight", "2"], "Give --weight once"),
         (["cv", *STUDY, "m_jj"], "single quotes"),
         (["cv", *STUDY, "--cut", "m_bb = 1"], "to compare. m_bb = 1\n"),

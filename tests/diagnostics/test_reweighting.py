@@ -123,3 +123,10 @@ def test_bad_input_is_refused(options, cause):
     original, target = samples(100)
     with pytest.raises(rootcv.RootCVError, match=cause):
         reweight(**{"original": original, "target": target} | options)
+
+
+def test_a_classifier_that_would_drop_sweights_is_refused():
+    original, target = samples(shift=0)
+    weight = np.where(np.arange(len(target)) % 5, 1, -1)
+    with pytest.raises(rootcv.RootCVError, match="weights are negative"):
+        reweight(original, target, target_weight=weight, classifier=LogisticRegression())

@@ -73,3 +73,13 @@ def test_one_variable_is_kept_and_bad_input_is_refused():
     assert select(gaussians().select(["c"])).variables == ["c"]
     with pytest.raises(rootcv.RootCVError, match="tolerance"):
         select(gaussians(), tolerance=-0.1)
+
+
+def test_a_variable_may_be_missing_in_a_whole_category():
+    rng, n = np.random.default_rng(0), 1600
+    y, jets = rng.integers(2, size=(2, n))
+    X = np.column_stack([y, np.where(jets, 3 * y, np.nan)]) + rng.normal(size=(n, 2))
+    cuts = {"0j": jets == 0, "1j": jets == 1}
+    data = rootcv.Dataset.from_arrays(X, y, categories=cuts)
+    found = rootcv.select_variables(rootcv.BDT(15, max_depth=3, learning_rate=0.3), data, 2)
+    assert sorted(found.variables) == ["x0", "x1"]

@@ -64,5 +64,5 @@ def test_only_a_rerun_replaces_a_file(tmp_path):
 def test_a_missing_onnx_is_named(tmp_path, monkeypatch):
     monkeypatch.delitem(sys.modules, "rootcv.export.onnx", raising=False)
     monkeypatch.setitem(sys.modules, "onnx", None)
-    with pytest.raises(rootcv.RootCVError, match=r"rootcv\[onnx\]"):
+    with pytest.raises(rootcv.RootCVError, match="pip install onnx"):
         toy_model("ada").to_onnx(tmp_path / "model.onnx")

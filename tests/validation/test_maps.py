@@ -149,3 +149,14 @@ def test_a_value_that_a_few_events_share_is_flat_too(lump):
         assert np.mean(cv.scores[rows & (data.y == 0)] > 0.8) == pytest.approx(0.2, abs=0.04)
     beyond = [np.c_[data.X[:50], np.full(50, m)] for m in (0, -1e-9)]
     assert_allclose(*(cv.model.predict(X, data.event_id[:50]) for X in beyond), atol=1e-9)
+
+
+def test_a_mass_is_unsculpted_in_each_category():
+    data = with_mass(12_000)
+    mass = np.where(data.X[:, 2] < 0, 200 - data.column("m"), data.column("m"))
+    data = categorised(replace(data, spectators={"m": mass}))
+    cv = rootcv.cross_validate(Fisher(), data, 2, flat_in="m")
+    for category in (0, 1):
+        for half in (mass < 100, mass > 100):
+            rows = half & (data.y == 0) & (data.category == category)
+            assert passing(cv, rows, 0.8) == pytest.approx(0.2, abs=0.04)

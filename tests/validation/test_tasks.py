@@ -11,6 +11,7 @@ from studies import categorised, gaussians, regression, three_classes
 
 import rootcv
 from rootcv import BDT, Dataset, RootCVError
+from rootcv.data.task import Task
 from rootcv.tmva import Fisher
 
 STUDIES = {
@@ -158,3 +159,16 @@ def test_tables_show_a_target_in_tiny_units():
     for text in (str(cv), str(cv.model.evaluate(data))):
         assert f"{cv.metrics['rmse'].mean:.3g}" in text
         assert "0.0000" not in text
+
+
+def test_two_named_classes_need_probabilities_and_are_tuned_onto_one_scale():
+    data, space = gaussians(), {"n_trees": [5], "max_depth": [2]}
+    named = replace(data, y=1 - data.y, task=Task.of_classes(["higgs", "top"]))
+    with pytest.raises(RootCVError, match="needs probabilities"):
+        rootcv.cross_validate(Fisher(), named)
+    plain, pair = (rootcv.tune(BDT(), one, space, 2, fom="ROCIntegral") for one in (data, named))
+    assert_allclose(pair.cv.scores[:, 0], (1 + plain.cv.scores) / 2)
+
+
+def test_bins_of_one_class_against_the_rest_start_at_zero():
+    assert rootcv.cross_validate(BDT(10), three_classes(), 2).versus("VBF").binning().edges[0] == 0
