@@ -1,7 +1,8 @@
 """How writing and reading a result grow with the number of variables."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 
 import rootcv
 from benchmarks.datasets import toy
@@ -12,6 +13,10 @@ from benchmarks.timing import Contender, race
 _EVENTS = 10_000
 
 
+def _call(job: Callable[[Path], object], path: Path) -> None:
+    job(path)  # a contender may return only a ROC integral
+
+
 @case
 def wide_result_file(bench: Bench) -> Iterator[Row]:
     """`write` and `read` with 2000 variables, against the same with 200."""
@@ -20,7 +25,7 @@ def wide_result_file(bench: Bench) -> Iterator[Row]:
         cv = rootcv.cross_validate(rootcv.BDT(20), toy(_EVENTS, n_variables), 2, progress=False)
         path = bench.scratch / f"{n_variables}.root"
         for name, job in {"write": cv.write, "read": rootcv.read}.items():
-            run = partial(job, path)
+            run = partial(_call, job, path)
             jobs[name].append(Contender(f"{n_variables} variables", run, run))
     for name, contenders in jobs.items():
         wide, narrow = race(contenders, bench.repeat)
