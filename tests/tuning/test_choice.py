@@ -30,9 +30,10 @@ def test_among_ties_the_less_overtrained_wins():
     assert choose([failed], math.inf) is None
 
 
-def test_a_gain_must_exceed_its_paired_error():
+def test_a_gain_must_exceed_two_paired_errors():
     start = outcome(0.8, 0, 0.05)
-    assert stands_out(outcome(0.803, 0, 0.052), start)
+    assert stands_out(outcome(0.805, 0, 0.052), start)
+    assert not stands_out(outcome(0.803, 0, 0.052), start)
     assert not stands_out(outcome(0.803, 0, 0.054), start)
     assert not stands_out(start, start)
 
