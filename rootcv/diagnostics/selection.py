@@ -256,9 +256,7 @@ def _search(
                 change = measured.minus(best, data.groups)
                 value, loss = measured.value, -direction(metric) * change.value
                 accepted = loss <= max(tolerance, _MEASURABLE * change.event_error)
-            except (
-                adapter.UselessScores
-            ):  # as with only jet variables, in events without jets
+            except adapter.UselessScores:  # as with only jet variables, in events without jets
                 value, accepted = np.nan, False
             attempts.append(Attempt(names, without, value, accepted))
             if accepted:
