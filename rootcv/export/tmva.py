@@ -80,10 +80,7 @@ def _unmapped(model: Model, raw: bool) -> Model:
             "which TMVA's files have no place. to_cpp and to_onnx keep it. With raw=True, to_tmva "
             "writes the scores before the map, on which a cut means something else."
         )
-    scorers = [
-        replace(scorer, parts=tuple(replace(part, maps=()) for part in scorer.parts))
-        for scorer in model.scorers
-    ]
+    scorers = [scorer.unmapped() for scorer in model.scorers]
     return replace(model, scorers=scorers, recipe=replace(model.recipe, spectators={}))
 
 

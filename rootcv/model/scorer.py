@@ -1,6 +1,6 @@
 """One fold's function from rows to scores."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -56,9 +56,18 @@ class Scorer:
         for score_map in part.maps:
             scores = score_map(scores, X)
         if self.task.is_pair:
-            first = scores if adapter.threshold(part.estimator) else (1 + scores) / 2
-            scores = np.column_stack([first, 1 - first])
+            scores = both_probabilities(scores, adapter.threshold(part.estimator))
         return scores if self.contrast is None else contrasted(scores, *self.contrast)
+
+    def unmapped(self) -> "Scorer":
+        """The same, without its score maps."""
+        return replace(self, parts=tuple(Part(part.estimator) for part in self.parts))
+
+
+def both_probabilities(scores: Array, threshold: float) -> Array:
+    """Of two named classes, from the first one's probability, or its score if `threshold` is 0."""
+    first = scores if threshold else (1 + scores) / 2
+    return np.column_stack([first, 1 - first])
 
 
 def contrasted(probabilities: Array, one: int, other: int | None) -> Array:

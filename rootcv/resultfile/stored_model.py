@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -144,7 +144,7 @@ def _unpack_checked(records: list[Any], tables: Tables, examples: Array) -> list
 
 def _raw_scores(scorers: Sequence[Scorer], examples: Array) -> Array:
     """Without the maps, which would magnify a difference in rounding."""
-    bare = [replace(s, parts=tuple(replace(part, maps=()) for part in s.parts)) for s in scorers]
+    bare = [scorer.unmapped() for scorer in scorers]
     return np.concatenate([scorer(examples).ravel() for scorer in bare])
 
 

@@ -11,6 +11,7 @@ from ..core.errors import RootCVError
 from ..data.dataset import Dataset
 from ..data.weights import of_category, training_weights
 from ..metrics.merit import BestCut, FigureOfMerit, Scored, resolve_fom
+from ..model.scorer import both_probabilities
 from ..validation.maps import flattened
 from ..validation.study import Study
 from .bootstrap import replicas
@@ -92,8 +93,7 @@ class Validation:
         if self._study.flat:
             scores, threshold = flattened(self._study, self.rows, scores), 0.5
         elif self._study.data.task.is_pair:
-            first = scores if threshold else (1 + scores) / 2
-            scores = np.column_stack([first, 1 - first])
+            scores = both_probabilities(scores, threshold)
         return self._events._replace(score=scores, threshold=threshold)
 
     def skill(self, scores: Array, threshold: float) -> float:
