@@ -15,7 +15,7 @@ from .histograms import LIST_SIZE, histogram_size
 from .losses import ADABOOST, LOGISTIC, SOFTMAX, SQUARED
 from .routing import BIN, BLOCK, COLUMN, LEAF, routing_scratch
 from .splits import NODE, make_search
-from .team import run_team
+from .team import run_team, share_out
 
 # Smaller leaves could not be told from the rounding of float32 histograms.
 LEAST_LEAF_FRACTION = 2e-5
@@ -81,9 +81,13 @@ class Booster:
             )
             for rank in range(members)
         ]
-        shared.margins[:] = self._prior[:, None]
         zeros = routing_scratch().steps
-        first_pairs(settings.loss, shared.weights, shared.margins, zeros, shared.pairs)
+
+        def begin(start: int, stop: int) -> None:
+            shared.margins[:, start:stop] = self._prior[:, None]
+            first_pairs(settings.loss, shared, zeros, start, min(stop, blocks * BLOCK))
+
+        share_out(begin, cells.columns.shape[1], members, BLOCK)
 
     def grow_to(self, n_trees: int) -> None:
         """Go on until each output has this many trees."""

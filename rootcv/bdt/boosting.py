@@ -19,11 +19,10 @@ from .losses import (
     squared_pairs,
 )
 from .packing import pack_pairs
-from .routing import BLOCK, add_tree, fetch_block
+from .routing import BLOCK, add_tree
 from .simd import bits, count_bits, load64
 from .votes import carry_root
 
-_CACHE_BYTES = 1 << 23
 _LANES = np.arange(64, dtype=np.uint32)
 
 
@@ -88,9 +87,10 @@ def next_pairs(
 
 
 @kernel
-def first_pairs(loss: int, weights: Array, margins: Array, zeros: Array, pairs: Array) -> None:
-    for start in range(0, weights.shape[1], BLOCK):
-        next_pairs(loss, weights, margins, zeros, np.float64(1), np.float64(1), start, pairs)
+def first_pairs(loss: int, shared: Shared, zeros: Array, first: int, stop: int) -> None:
+    one = np.float64(1)
+    for start in range(first, stop, BLOCK):
+        next_pairs(loss, shared.weights, shared.margins, zeros, one, one, start, shared.pairs)
 
 
 @kernel
@@ -100,7 +100,6 @@ def boost(
     """Grow one tree per random key, for each output in turn, and keep the margins up to date."""
     bounds, columns, margins, scratch = shared.bounds, shared.columns, shared.margins, own.scratch
     n_cells, loss = len(shared.rows), settings.loss
-    uncached = columns.size > _CACHE_BYTES
     for tree in range(len(keys)):
         output = tree % len(margins)
         pairs, margin = shared.pairs[output], margins[output]
@@ -121,8 +120,6 @@ def boost(
             newton_values(own.leaf_sums, settings.rate, settings.most_step, values)
 
         for start in range(bounds[own.first] * 64, bounds[own.last] * 64, BLOCK):
-            if uncached:
-                fetch_block(columns, start + 2 * BLOCK, splits)
             add_tree(columns, start, splits, values, scratch, margin)
             if loss == ADABOOST and settings.subsample < 1:
                 _spare_the_rest(
@@ -133,6 +130,4 @@ def boost(
                     loss, shared.weights, margins, scratch.steps, factor, scale, start, shared.pairs
                 )
         for start in own.held_out:
-            if uncached:
-                fetch_block(columns, start + 2 * BLOCK, splits)
             add_tree(columns, start, splits, values, scratch, margin)

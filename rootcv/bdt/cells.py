@@ -8,12 +8,15 @@ Events of weight zero, which is how held-out events are passed, come last. They 
 with the others and never enter a sum.
 """
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from ..core.arrays import Array
+from ..core.blocks import in_blocks
 from .binning import Grid, bin_values, frozen
 from .jit import kernel
 from .labels import Labels
@@ -42,11 +45,20 @@ class Events(NamedTuple):
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: type) -> Array:
-    """Zeros that start on a cache line, so that no vector load straddles two."""
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
-    memory = np.zeros(size + 64, np.uint8)
+    return _aligned(np.zeros, shape, dtype)
+
+
+def _aligned(make: Callable[..., Array], shape: tuple[int, ...], dtype: type) -> Array:
+    """An array that starts on a cache line, so that no vector load straddles two."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    memory = make(size + 64, np.uint8)
     start = -memory.ctypes.data % 64
     return memory[start : start + size].view(dtype).reshape(shape)
+
+
+def _column_length(n_cells: int) -> int:
+    """An odd number of blocks keeps the columns from competing for the same cache sets."""
+    return (-(-n_cells // BLOCK) | 1) * BLOCK
 
 
 def make_cells(
@@ -56,7 +68,9 @@ def make_cells(
     n, p = X.shape
     labels = Labels.of(y, weight, regression)
     grid, spans = quantile_grid(X, np.zeros(n, np.int8) if regression else y, weight, max_bins)
-    binned = np.empty((n, p), np.uint8)
+    # First for the events' bins and then for the columns, since fresh memory is slow.
+    room = _aligned(np.empty, (p * _column_length(n),), np.uint8)
+    binned = room[: n * p].reshape(n, p)
     keys = np.empty(n, np.uint64)
     held_out = weight == 0
 
@@ -67,11 +81,11 @@ def make_cells(
     share_out(bin_part, n, threads, 1 << 16)
     keys.sort()
     n_training, n_cells = _number_cells(binned, keys)
-    rows = aligned_zeros((n_cells, p), np.uint8)
+    rows = _aligned(np.empty, (n_cells, p), np.uint8)
     weights = aligned_zeros((max(labels.n_classes, 2), -(-n_training // BLOCK) * BLOCK), np.float32)
     of_event = np.empty(n, np.uint32)
     weight, y = frozen(weight, np.float64), frozen(labels.standardised(y))
-    scale = n_training / np.abs(weight).sum()
+    scale = n_training / sum(in_blocks(lambda block: np.abs(weight[block]).sum(), n))
 
     def collect_part(start: int, stop: int) -> None:
         first, last = keys.searchsorted(np.array([start, stop], np.uint64) << np.uint64(32))
@@ -79,10 +93,8 @@ def make_cells(
         _collect(keys[first:last], events, regression, scale, np.zeros(len(weights)), rows, weights)
 
     share_out(collect_part, n_cells, threads, 1 << 16)
-    binned = keys = np.empty(0)  # type: ignore[assignment]  # frees them
-
-    # An odd number of blocks keeps the columns from competing for the same cache sets.
-    columns = aligned_zeros((p, (-(-n_cells // BLOCK) | 1) * BLOCK), np.uint8)
+    columns = room[: p * _column_length(n_cells)].reshape(p, -1)
+    columns[:, n_cells:] = 0
     share_out(lambda a, b: _transpose(rows, a, b, columns), n_cells, threads, 1 << 16)
     return Cells(grid, spans, rows[:n_training], columns, weights, of_event, labels)
 

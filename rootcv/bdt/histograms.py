@@ -1,8 +1,8 @@
 """Sums of gradient and hessian per variable and bin, over the cells of one node.
 
 A node's cells are a bit mask, 64 to a word. A histogram is flat, in the order
-[group of 8 variables][bin][variable][hessian, gradient], so that one bin of a group is one
-vector for the split search.
+[group of 4 variables][bin][variable][hessian, gradient], so that the split search can read one
+bin of a whole group at once.
 """
 
 import numpy as np
@@ -25,9 +25,9 @@ from .simd import (
     view_as_uint32,
 )
 
-GROUP = 8
+GROUP = 4
 GROUP_SIZE = BINS * GROUP * 2
-_TILE = 2 * GROUP  # variables per pass over the cells, for 32 kB of sums
+_TILE = 8 * GROUP  # variables per pass over the cells, for 64 kB of sums
 _AHEAD = 64  # cells, enough to cover the wait for main memory
 _CACHE_BYTES = 1 << 19
 LIST_SIZE = CHUNK + 64 + _AHEAD + 16
@@ -54,6 +54,22 @@ def split_mask(
 
 
 @inlined
+def _fetch_cell(rows: Array, first: int, pairs: Array, cell: int) -> None:
+    p = rows.shape[1]
+    prefetch(rows, cell * p + first)
+    prefetch(rows, cell * p + min(first + 63, p - 1))  # a row can straddle two cache lines
+    prefetch(pairs, 2 * cell)
+
+
+@inlined
+def _add_to_group(rows: Array, row: int, group: int, width: int, pair: int, sums: Array) -> None:
+    for j in range(GROUP):
+        if j < width:
+            found = np.int64(rows.flat[np.uint64(row + group + j)])
+            sums[np.uint64(group * BINS + found * GROUP + j)] += pair
+
+
+@inlined
 def _add_cells(
     rows: Array,
     first: int,
@@ -65,21 +81,21 @@ def _add_cells(
     sums: Array,
 ) -> None:
     """Add the listed cells to the sums of `width` variables from `first` on."""
-    p = rows.shape[1]
+    p, whole = rows.shape[1], width - width % GROUP
+    for i in range(min(_AHEAD, count) if fetch else 0):
+        _fetch_cell(rows, first, pairs, np.int64(cells[i]))
     for i in range(count):
         if fetch:
-            coming = np.int64(cells[np.uint64(i + _AHEAD)])
-            # A row can straddle two cache lines, and the next passes will need both.
-            prefetch(rows, coming * p + first)
-            prefetch(rows, coming * p + min(first + 63, p - 1))
-            prefetch(pairs, 2 * coming)
+            _fetch_cell(rows, first, pairs, np.int64(cells[np.uint64(i + _AHEAD)]))
         cell = np.int64(cells[i])
         pair = load_word(pairs, 2 * cell)
-        for j in range(_TILE):
-            if j >= width:
+        row = cell * p + first
+        for group in range(0, _TILE, GROUP):
+            if group >= whole:
                 break
-            found = np.int64(rows.flat[np.uint64(cell * p + first + j)])
-            sums[np.uint64((j // GROUP * BINS + found) * GROUP + j % GROUP)] += pair
+            _add_to_group(rows, row, group, GROUP, pair, sums)
+        if width > whole:
+            _add_to_group(rows, row, whole, width - whole, pair, sums)
 
 
 @kernel
@@ -98,8 +114,7 @@ def fill_histogram(
     """Histogram the `n_members` cells in words `start` to `stop`. `sums` is left all zero."""
     mean = n_members / max(stop - start, 1)
     likely = int(mean + 1.5 * np.sqrt(mean)) + 1
-    # The processor foresees dense reads of short rows by itself.
-    fetch = rows.size > _CACHE_BYTES and (mean < 32 or rows.shape[1] > 64)
+    fetch = rows.size > _CACHE_BYTES
     word, unit = start, load16(units, 0)
     while word < stop:
         fresh = word == start
@@ -107,7 +122,7 @@ def fill_histogram(
         for first in range(0, rows.shape[1], _TILE):
             # With one list for the whole node, all passes can use the same sums, still in cache.
             part = sums[0 if fresh and word == stop else first * BINS :]
-            width = rows.shape[1] - first
+            width = min(rows.shape[1] - first, _TILE)
             # Constant arguments compile to tighter loops.
             if fetch:
                 _add_cells(rows, first, width, pairs, cells, count, True, part)
@@ -116,7 +131,7 @@ def fill_histogram(
             else:
                 _add_cells(rows, first, width, pairs, cells, count, False, part)
             if word == stop:
-                for at in range(0, min(_TILE * BINS, len(sums) - first * BINS), GROUP):
+                for at in range(0, min(_TILE * BINS, len(sums) - first * BINS), 8):
                     packed = load8(part, at)
                     unpacked = signed_to_float32(view_as_uint32(packed)) * unit
                     store(out, 2 * (first * BINS + at), unpacked)

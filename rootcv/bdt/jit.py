@@ -48,7 +48,8 @@ class _ForgivingCache(FunctionCache):
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile on first use, cached beside the package or else in the user's cache directory."""
     function.__qualname__ += f"_{_revision(Path(function.__code__.co_filename).parent)}"
-    compiled = numba.njit(**_OPTIONS)(function)
+    # Called from an inlined piece, it would be inlined too, and its loops left short of registers.
+    compiled = numba.njit(forceinline=False, **_OPTIONS)(function)
     with suppress(RuntimeError):  # neither place is writable, as on many batch nodes
         # What `cache=True` sets. numba has no public way to choose the class.
         compiled._cache = _ForgivingCache(function)

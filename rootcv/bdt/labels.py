@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.arrays import Array
+from ..core.blocks import by_blocks, class_sums
 
 
 @dataclass(frozen=True)
@@ -22,16 +23,15 @@ class Labels:
 
     @classmethod
     def of(cls, y: Array, weight: Array, regression: bool) -> "Labels":
-        used = weight != 0
-        n_classes = 0 if regression else int(y.max()) + 1
-        y, share = y[used], weight[used]
-        share = share / np.abs(share).max()
-        parts = [share] if regression else (share[y == k] for k in range(n_classes))
-        totals, squares = np.array([(part.sum(), np.square(part).sum()) for part in parts]).T
+        n_classes, largest = 0 if regression else int(y.max()) + 1, max(weight.max(), -weight.min())
+        share = by_blocks(lambda block: weight[block] / largest, len(y))
+        labels, count = np.zeros(len(y), np.int8) if regression else y, n_classes or 1
+        totals, squares = class_sums(labels, count, share), class_sums(labels, count, share, share)
         with np.errstate(divide="ignore", invalid="ignore"):
             n_effective = float(np.nan_to_num(len(totals) ** 2 / (squares / totals**2).sum()))
         if not regression:
-            return cls(n_classes, len(y), n_effective)
+            return cls(n_classes, int(np.count_nonzero(weight)), n_effective)
+        y, share = y[weight != 0], share[weight != 0]
         offset = float((share / totals[0] * y).sum())
         spread = float((np.abs(share) / np.abs(share).sum() * np.abs(y - offset)).sum())
         spread = spread if spread > 1e-300 else 1.0

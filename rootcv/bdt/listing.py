@@ -9,7 +9,18 @@ from numba.extending import intrinsic
 
 from ..core.arrays import Array
 from .jit import inlined
-from .simd import Vector, count_bits, full_like, load8, load16, shuffled, store, widen_to_uint32
+from .simd import (
+    Vector,
+    count_bits,
+    full_like,
+    has_avx512,
+    load8,
+    load16,
+    shuffled,
+    store,
+    targets_avx512,
+    widen_to_uint32,
+)
 
 CHUNK = 2048  # cells listed at a time, which stay in the second-level cache between passes
 _SET_BITS = np.argsort(
@@ -19,25 +30,15 @@ _SET_BITS = np.argsort(
 ).astype(np.uint8)
 
 
-def _compresses(context: Any) -> bool:
-    # numba tells no other way what it compiles for, which the user can set to any processor.
-    return "+avx512vbmi2" in context.codegen().magic_tuple()[2]
-
-
-@intrinsic
-def can_compress(_: Any) -> Any:
-    return types.boolean(), lambda context, *_: ir.IntType(1)(_compresses(context))
-
-
 @intrinsic
 def set_positions(_: Any, word: Any, part: Any) -> Any:
-    """The positions of a word's set bits, 16 for each `part`. Only where `can_compress()`."""
+    """The positions of a word's set bits, 16 for each `part`. Only where `has_avx512()`."""
     found = Vector(types.uint32, 16)
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         lanes, flags = ir.VectorType(ir.IntType(8), 64), ir.VectorType(ir.IntType(1), 64)
         packed = every = lanes(list(range(64)))
-        if _compresses(context):
+        if targets_avx512(context):
             kind = ir.FunctionType(lanes, [lanes, lanes, flags])
             name = "llvm.x86.avx512.mask.compress.v64i8"
             function = builder.module.declare_intrinsic(name, fnty=kind)
@@ -68,7 +69,7 @@ def list_cells(mask: Array, word: int, stop: int, likely: int, cells: Array) -> 
     count = 0
     while word < stop and count < CHUNK:
         members = mask[np.uint64(word)]
-        if can_compress():
+        if has_avx512():
             first = full_like(load16(cells, 0), word * 64)
             store(cells, count, set_positions(members, 0) + first)
             if max(likely, count_bits(members)) > 16:

@@ -13,6 +13,7 @@ from ..core.arrays import Array
 from .jit import inlined, kernel
 from .simd import (
     full_like,
+    has_avx512,
     load16,
     load256,
     look_up,
@@ -26,47 +27,53 @@ from .simd import (
 BLOCK = 256
 LEAF, COLUMN, BIN = range(3)
 MAX_LEAVES = 1 << 16
+_AHEAD = 2 * BLOCK
+_CACHE_BYTES = 1 << 23
 
 
 class Scratch(NamedTuple):
-    """Room for a block's leaf numbers in one byte and in two, and for its leaf values."""
+    """Room for a block's leaf numbers in one byte and in two, its leaf values, and a small tree's."""
 
     narrow: Array
     wide: Array
     steps: Array
+    table: Array
 
 
 def routing_scratch() -> Scratch:
-    return Scratch(*(np.zeros(BLOCK, dtype) for dtype in (np.uint8, np.uint16, np.float32)))
+    narrow, wide, steps = (np.zeros(BLOCK, dtype) for dtype in (np.uint8, np.uint16, np.float32))
+    return Scratch(narrow, wide, steps, table=np.zeros(64, np.float32))
 
 
 @inlined
-def _route(
-    columns: Array, start: int, splits: Array, values: Array, leaves: Array, out: Array
-) -> None:
+def _route(columns: Array, start: int, splits: Array, ahead: int, leaves: Array) -> None:
     leaf = full_like(load256(leaves, 0), 0)
     for s in range(len(splits)):
-        above = load256(columns, splits[s, COLUMN] * columns.shape[1] + start) >= splits[s, BIN]
-        leaf = where((leaf == splits[s, LEAF]) & above, s + 1, leaf)
+        at = splits[s, COLUMN] * columns.shape[1] + start
+        if ahead:  # the columns are too many for the processor to follow
+            for line in range(0, BLOCK, 64):
+                prefetch(columns, at + ahead + line)
+        above = load256(columns, at) >= splits[s, BIN]
+        # This way only one comparison has to wait for the split before.
+        new = full_like(leaf, s + 1)
+        leaf = where(leaf == where(above, splits[s, LEAF], new), new, leaf)
     store(leaves, 0, leaf)
-    if len(splits) < 16:
-        for s in range(len(splits) + 1):
-            out[s] = values[s]
-        table = load16(out, 0)
-        for i in range(0, BLOCK, 16):
-            store(out, i, look_up(table, widen_to_uint32(load16(leaves, i))))
-    else:
-        for i in range(BLOCK):
-            out[i] = values[leaves[i]]
 
 
 @inlined
-def fetch_block(columns: Array, start: int, splits: Array) -> None:
-    """Ask for what `add_tree` will read: the columns are too many for the processor to follow."""
-    if start < columns.shape[1]:
-        for s in range(len(splits)):
-            for at in range(0, BLOCK, 64):
-                prefetch(columns, splits[s, COLUMN] * columns.shape[1] + start + at)
+def _leaf_values(leaves: Array, values: Array, n_leaves: int, scratch: Scratch) -> None:
+    if n_leaves > (len(scratch.table) if has_avx512() else 16):
+        for i in range(BLOCK):
+            scratch.steps[i] = values[leaves[i]]
+        return
+    for leaf in range(n_leaves):
+        scratch.table[leaf] = values[leaf]
+    for first in range(0, n_leaves, 16):
+        table = load16(scratch.table, first)
+        for i in range(0, BLOCK, 16):
+            leaf = widen_to_uint32(load16(leaves, i))
+            found = look_up(table, leaf & 15)
+            store(scratch.steps, i, where(leaf >= first, found, load16(scratch.steps, i)))
 
 
 @kernel
@@ -74,10 +81,14 @@ def add_tree(
     columns: Array, start: int, splits: Array, values: Array, scratch: Scratch, margin: Array
 ) -> None:
     """Add the tree to the `BLOCK` margins from `start` on. Its values stay in `scratch.steps`."""
+    ahead = _AHEAD if columns.size > _CACHE_BYTES and columns.shape[1] > BLOCK else 0
     if len(splits) < 256:
-        _route(columns, start, splits, values, scratch.narrow, scratch.steps)
+        _route(columns, start, splits, ahead, scratch.narrow)
+        _leaf_values(scratch.narrow, values, len(splits) + 1, scratch)
     else:
-        _route(columns, start, splits, values, scratch.wide, scratch.steps)
+        _route(columns, start, splits, ahead, scratch.wide)
+        for i in range(BLOCK):
+            scratch.steps[i] = values[scratch.wide[i]]
     for i in range(0, BLOCK, 16):
         steps = widen_to_float64(load16(scratch.steps, i))
         store(margin, start + i, load16(margin, start + i) + steps)

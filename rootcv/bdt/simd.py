@@ -28,6 +28,17 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, vector, ir.VectorType(element, vector.lanes))
 
 
+def targets_avx512(context: Any) -> bool:
+    """With the byte instructions that Ice Lake and Zen 4 added."""
+    # numba tells no other way what it compiles for, which the user can set to any processor.
+    return "+avx512vbmi2" in context.codegen().magic_tuple()[2]
+
+
+@intrinsic
+def has_avx512(_: Any) -> Any:
+    return types.boolean(), lambda context, *_: ir.IntType(1)(targets_avx512(context))
+
+
 def address(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
     return builder.gep(context.make_array(array_type)(context, builder, array).data, [index])
 
@@ -172,6 +183,7 @@ def _shuffler(order: list[int]) -> Any:
     return shuffle
 
 
+joined = _shuffler(list(range(16)))  # two 8-lane vectors
 # Of two 16-lane vectors:
 even_lanes = _shuffler(list(range(0, 32, 2)))
 odd_lanes = _shuffler(list(range(1, 32, 2)))

@@ -12,7 +12,7 @@ from ..core.arrays import Array
 from .binning import BINS, Grid, find_bin
 from .histograms import GROUP, GROUP_SIZE
 from .jit import inlined, kernel
-from .simd import even_lanes, full_like, load16, odd_lanes, store, where
+from .simd import even_lanes, full_like, joined, load8, load16, odd_lanes, store, where
 
 NODE = np.dtype(
     [
@@ -29,6 +29,7 @@ NODE = np.dtype(
 _NOISE = 1e-10
 # So is this share of a node's hessian in one bin.
 _EMPTY = 1e-6
+_AT_ONCE = 2 * GROUP  # variables of a node
 
 
 class Search(NamedTuple):
@@ -105,37 +106,41 @@ def find_splits(
     """
     lanes, allowed = search.lanes, search.allowed
     for lane in range(16):
-        node = nodes[first if lane < GROUP else second]
+        node = nodes[first if lane < _AT_ONCE else second]
         node.gain, node.column = _NOISE, -1
         lanes[lane] = node.hessian
         lanes[16 + lane] = node.gradient / node.hessian
     total, mean = load16(lanes, 0), load16(lanes, 16)
-    one, other = histograms[first], histograms[second]
-    for base in range(0, len(one), GROUP_SIZE):
+    one, other, n_variables = histograms[first], histograms[second], len(search.spans)
+    for start in range(0, n_variables, _AT_ONCE):
+        base = start // GROUP * GROUP_SIZE
+        # A last group without a partner is searched twice.
+        partner = GROUP_SIZE if start + GROUP < n_variables else 0
         if search.n_cuts:
             for at in range(0, 16 * BINS, 16):
                 store(allowed, at, full_like(total, 0))
             for lane in range(16):
-                slot = first if lane < GROUP else second
-                column = base // GROUP_SIZE * GROUP + lane % GROUP
-                if column < len(search.spans):
+                slot, column = first if lane < _AT_ONCE else second, start + lane % _AT_ONCE
+                if column < n_variables and (lane < _AT_ONCE or first != second):
                     _allow_cuts(search, histograms[slot], nodes[slot].hessian, column, lane)
         gradient = hessian = best = best_bin = cut = full_like(total, 0)
-        for at in range(base, base + 16 * (BINS - 1), 16):
-            a, b = load16(one, at), load16(other, at)
+        for step in range(BINS - 1):
+            at = base + 2 * GROUP * step
+            a = joined(load8(one, at), load8(one, at + partner))
+            b = joined(load8(other, at), load8(other, at + partner))
             gradient = gradient + odd_lanes(a, b)
             hessian = hessian + even_lanes(a, b)
             cut = cut + 1
             rest = total - hessian
             excess = gradient - mean * hessian
-            gain = excess * excess / (hessian * rest) * load16(allowed, at - base + 16)
+            gain = excess * excess / (hessian * rest) * load16(allowed, 16 * step + 16)
             gain = where((hessian >= least) & (rest >= least), gain, 0)
             best_bin = where(gain > best, cut, best_bin)
             best = where(gain > best, gain, best)
         store(lanes, 0, best)
         store(lanes, 16, best_bin)
         for lane in range(16):
-            node = nodes[first if lane < GROUP else second]
+            node = nodes[first if lane < _AT_ONCE else second]
             if lanes[lane] > node.gain:
                 node.gain, node.bin = lanes[lane], lanes[16 + lane]
-                node.column = base // GROUP_SIZE * GROUP + lane % GROUP
+                node.column = start + lane % _AT_ONCE

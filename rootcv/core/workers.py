@@ -62,6 +62,11 @@ def fit_threads() -> int:
     return math.ceil(fit_cores())
 
 
+def job_threads() -> int:
+    """The same, but one outside a job, where nobody has said how many cores may be used."""
+    return fit_threads() if _current.get() else 1
+
+
 def count_workers(n_jobs: int | None) -> int:
     """As in scikit-learn: -1 is all cores, -2 all but one, None is one."""
     if n_jobs is None:

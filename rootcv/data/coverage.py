@@ -12,7 +12,8 @@ def uncovered(data: Dataset, name: str, label: int) -> list[str]:
     """A sentence for each stretch of `name` in which a map of the class `label` is not fitted."""
     values, own = data.column(name), data.y == label
     edges = np.unique(values[own & ~np.isnan(values)])
-    other = ~own & ~np.isnan(values)
+    other = np.flatnonzero(~own & ~np.isnan(values))
+    other = other[np.argsort(values[other])]  # a search in order is several times faster
     gap = edges.searchsorted(values[other])
     weight = np.abs(data.weight[other]) * (gap == edges.searchsorted(values[other], "right"))
     shares = np.bincount(gap, weight, len(edges) + 1) / np.abs(data.weight[~own]).sum()

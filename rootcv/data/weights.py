@@ -5,6 +5,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from ..core.arrays import Array
+from ..core.blocks import by_blocks, class_sums, in_blocks
 from ..core.errors import RootCVError, suggest
 from .dataset import Dataset
 
@@ -74,15 +75,19 @@ def _require_positive(total: float, size: float, name: str, where: str) -> None:
 
 def training_weights(data: Dataset, training: Array, policy: Policy, where: str) -> Array:
     """One weight per event: zero outside the mask `training`, classes balanced, mean 1."""
-    weight = np.where(training, _before_balancing(data, policy), 0.0)
-    labels, factors = data.labels, np.empty(len(data.task.names))
-    share = np.count_nonzero(weight) / len(factors)
-    for label, name in data.task.names.items():
-        of_class = weight[training & (labels == label)]
-        total = of_class.sum()
-        _require_positive(total, np.abs(of_class).sum(), name, f"the training events of {where}")
-        factors[label] = share / total
-    weight *= factors[labels]
+    given, labels, names = _before_balancing(data, policy), data.labels, data.task.names
+    # Masks in random order are several times slower to select by than to multiply with.
+    weight = by_blocks(lambda block: given[block] * training[block], len(data))
+    totals = class_sums(labels, len(names), weight)
+    sizes = class_sums(labels, len(names), np.abs(weight)) if weight.min() < 0 else totals
+    for label, name in names.items():
+        _require_positive(totals[label], sizes[label], name, f"the training events of {where}")
+    factors = np.count_nonzero(weight) / len(names) / totals
+
+    def balance(block: slice) -> None:
+        weight[block] *= factors.take(labels[block])
+
+    in_blocks(balance, len(data))
     return weight
 
 
@@ -97,4 +102,5 @@ def of_category(data: Dataset, weight: Array, category: int) -> Array:
 def restricted(weight: Array, kept: Array) -> Array:
     """Zero outside the mask `kept`, and scaled to a mean of 1 again."""
     weight = weight * kept
-    return weight * (np.count_nonzero(weight) / weight.sum())
+    weight *= np.count_nonzero(weight) / weight.sum()
+    return weight

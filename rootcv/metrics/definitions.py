@@ -4,8 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-
 from ..core.arrays import Array
 from . import influence, inputs
 from .influence import Draws, Response
@@ -42,10 +40,8 @@ class Definition:
         self, y: Array, scores: Array, weight: Array, groups: Array | None
     ) -> tuple[float, Array]:
         """The value, and each row's influence on it."""
-        ranking, found = Ranking(y, scores, weight), np.zeros(len(y))
-        draws = Draws(ranking, groups)
-        found[ranking.order] = draws.influence(self.response(draws))
-        return self.value(ranking), found
+        draws = Draws(Ranking(y, scores, weight), groups)
+        return self.value(draws.ranking), draws.influence(self.response(draws), len(y))
 
 
 def standard(threshold: float) -> dict[str, Definition]:

@@ -6,13 +6,15 @@ share times the centred response, and the variance is the sum of the squared inf
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core.arrays import Array
+from ..core.blocks import by_blocks, gather, in_blocks
 from . import inputs
-from .ranking import Ranking, crossings, dot, steps
+from .ranking import Ranking, crossings, dot, mean_over, steps
 
 Response = tuple[Array, Array]
 
@@ -43,11 +45,9 @@ def roc_influence(
     >>> metrics.roc_influence([1, 1, 0, 0], [0.9, 0.5, 0.7, 0.1]).round(2)
     array([ 0.18, -0.18, -0.18,  0.18])
     """
-    ranking = Ranking(y, score, weight)
-    influence = np.zeros(np.shape(y))
-    numbers = None if groups is None else inputs.numbering("groups", groups, len(influence))
-    influence[ranking.order] = Draws(ranking, numbers).influence(roc_response(ranking))
-    return influence
+    ranking, rows = Ranking(y, score, weight), np.size(y)
+    numbers = None if groups is None else inputs.numbering("groups", groups, rows)
+    return Draws(ranking, numbers).influence(roc_response(ranking), rows)
 
 
 def standard_error(influence: ArrayLike, groups: ArrayLike | None = None) -> float:
@@ -88,46 +88,72 @@ class Draws:
 
     def __init__(self, ranking: Ranking, groups: Array | None) -> None:
         self.ranking = ranking
-        self._groups = None if groups is None else _compact(groups.take(ranking.order))
-        self._shares = ranking.sorted_weights()
-        self.effective_signal = self._share_out(ranking.is_signal, ranking.signal_total)
-        self.effective_background = self._share_out(~ranking.is_signal, ranking.background_total)
+        self._groups = None if groups is None else _compact(gather(groups, ranking.order))
+        self._places = ranking.places()
+        self._shares = shares = ranking.sorted_weights()
+        labels, n = ranking.is_signal.view(np.int8), len(shares)
+        totals = np.array([ranking.background_total, ranking.signal_total])
 
-    def _share_out(self, in_class: Array, total: float) -> float:
-        """Turn one class's weights into shares, and return its effective number of draws."""
-        rows = np.flatnonzero(in_class)
-        shares = self._shares.take(rows) / total
-        if self._groups is None:
-            squares, own = dot(shares, shares), shares
-        else:
-            groups = self._groups.take(rows)
-            per_group: Array = np.bincount(groups, shares)
-            squares, own = dot(per_group, per_group), per_group.take(groups)
-        # A draw pulls the class's mean towards itself. For equal weights this is n / (n − 1).
-        self._shares[rows] = shares / np.sqrt(np.maximum(1 - 2 * own + squares, 1e-12))
-        return 1 / squares
+        def share_out(block: slice) -> Array:
+            shares[block] /= totals.take(labels[block])
+            signal = shares[block] * labels[block]
+            return np.array([dot(part, part) for part in (shares[block] - signal, signal)])
 
-    def influence(self, response: Response) -> Array:
-        """Each row's influence on the metric with this response."""
-        ranking = self.ranking
-        on_signal, on_background = response
-        means = dot(on_signal, steps(ranking.signal)), dot(on_background, steps(ranking.background))
-        influence = np.where(
-            ranking.is_signal, ranking.spread(on_signal), ranking.spread(on_background)
-        )
-        influence -= np.where(ranking.is_signal, *means)
-        influence *= self._shares
-        return influence
+        squares, of_draw = np.sum(in_blocks(share_out, n), axis=0), shares
+        if self._groups is not None:
+            draw = 2 * self._groups + labels
+            sums = np.bincount(draw, shares, 2 * int(self._groups.max()) + 2)
+            squares = np.array([dot(part, part) for part in (sums[::2], sums[1::2])])
+            of_draw = gather(sums, draw)
+        self.effective_background, self.effective_signal = (1 / squares).tolist()
+
+        def widen(block: slice) -> None:
+            # A draw pulls the class's mean towards itself. For equal weights this is n / (n − 1).
+            shrunk = 1 - 2 * of_draw[block] + squares.take(labels[block])
+            shares[block] /= np.sqrt(np.maximum(shrunk, 1e-12))
+
+        in_blocks(widen, n)
+
+    def _influence(self, response: Response) -> Callable[[slice], Array]:
+        """The influences of a block of events."""
+        ranking, (on_signal, on_background) = self.ranking, response
+        signal_mean = mean_over(ranking.signal, on_signal.__getitem__)
+        background_mean = mean_over(ranking.background, on_background.__getitem__)
+
+        def of_block(block: slice) -> Array:
+            places = self._places[block]
+            cuts = slice(places[0], places[-1] + 1)
+            centred = np.empty((2, cuts.stop - cuts.start))
+            np.subtract(on_background[cuts], background_mean, out=centred[0])
+            np.subtract(on_signal[cuts], signal_mean, out=centred[1])
+            at = places + (centred.shape[1] * ranking.is_signal[block] - cuts.start)
+            return centred.take(at) * self._shares[block]
+
+        return of_block
+
+    def influence(self, response: Response, rows: int) -> Array:
+        """The influence of each of the input's `rows` on the metric with this response."""
+        found, of_block, order = np.zeros(rows), self._influence(response), self.ranking.order
+        in_blocks(lambda block: found.__setitem__(order[block], of_block(block)), len(order))
+        return found
 
     def variance(self, response: Response) -> float:
         """The variance of the metric with this response."""
-        return standard_error(self.influence(response), self._groups) ** 2
+        of_block, n = self._influence(response), len(self._shares)
+        if self._groups is not None:
+            return standard_error(by_blocks(of_block, n), self._groups) ** 2
+        return sum(in_blocks(lambda block: dot(found := of_block(block), found), n))
 
 
 def roc_response(ranking: Ranking) -> Response:
     """Signal loses by the background above it; background gains by the signal above it."""
     signal, background = ranking.signal, ranking.background
-    return (background[1:] + background[:-1]) / -2, (signal[1:] + signal[:-1]) / 2
+    return _sum_of_ends(background, -0.5), _sum_of_ends(signal, 0.5)
+
+
+def _sum_of_ends(cumulative: Array, factor: float) -> Array:
+    upper, lower = cumulative[1:], cumulative[:-1]
+    return by_blocks(lambda block: (upper[block] + lower[block]) * factor, len(upper))
 
 
 def error_rate_response(ranking: Ranking, threshold: float) -> Response:
@@ -142,13 +168,15 @@ def significance_response(ranking: Ranking) -> Response:
         return np.zeros_like(ranking.cuts), np.zeros_like(ranking.cuts)
     width = math.copysign(math.sqrt(variance), signal_mean - background_mean)
     half = ranking.significance() / 2
-    signal, background = (
-        (ranking.cuts - signal_mean) / width,
-        (background_mean - ranking.cuts) / width,
-    )
-    signal *= 1 - half * signal
-    background *= 1 - half * background
-    return signal, background
+
+    def of_class(mean: float, unit: float) -> Array:
+        def of_block(block: slice) -> Array:
+            pull = (ranking.cuts[block] - mean) / unit
+            return pull * (1 - half * pull)
+
+        return by_blocks(of_block, len(ranking.cuts))
+
+    return of_class(signal_mean, width), of_class(background_mean, -width)
 
 
 def separation_response(ranking: Ranking) -> Response:

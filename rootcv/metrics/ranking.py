@@ -1,12 +1,14 @@
 """Events sorted once by score, from which every metric is read."""
 
 import math
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core.arrays import Array
+from ..core.blocks import by_blocks, gather, in_blocks
 from ..core.errors import RootCVError
 from . import density, inputs
 
@@ -22,6 +24,15 @@ def dot(left: Array, right: Array) -> float:
 def steps(cumulative: Array) -> Array:
     """The share of a class at each distinct score."""
     return cumulative[1:] - cumulative[:-1]
+
+
+def mean_over(cumulative: Array, values: Callable[[slice], Array]) -> float:
+    """A class's mean of the `values` at each distinct score."""
+
+    def part(block: slice) -> float:
+        return dot(steps(cumulative[block.start : block.stop + 1]), values(block))
+
+    return sum(in_blocks(part, len(cumulative) - 1))
 
 
 class Ranking:
@@ -57,18 +68,16 @@ class Ranking:
         if self._weight is not None and np.count_nonzero(self._weight) < len(scores):
             counted = self._weight[self.order] != 0
             self.order, scores = self.order[counted], scores[counted]
-        self.is_signal: Array = is_signal.take(self.order)
+        self.is_signal: Array = gather(is_signal, self.order)
 
         is_edge = np.ones(len(scores) + 1, bool)
         np.not_equal(scores[1:], scores[:-1], out=is_edge[1:-1])
         self._edges = None if is_edge.all() else np.flatnonzero(is_edge)
         if self._edges is not None:
-            scores = scores.take(self._edges[:-1])
+            scores = gather(scores, self._edges[:-1])
         self.cuts: Array = scores.astype(np.float64, copy=False)
 
-        weights = self.sorted_weights()
-        self.signal = self._running_sum(weights, self.is_signal)
-        self.background = self._running_sum(weights, ~self.is_signal)
+        self.signal, self.background = self._running_sums()
         self.signal_total = _normalise(self.signal, "signal")
         self.background_total = _normalise(self.background, "background")
 
@@ -77,21 +86,36 @@ class Ranking:
 
         :meta private:
         """
-        return np.ones(len(self.order)) if self._weight is None else self._weight.take(self.order)
+        return (
+            np.ones(len(self.order)) if self._weight is None else gather(self._weight, self.order)
+        )
 
-    def spread(self, per_cut: Array) -> Array:
-        """One value per distinct score as one per event, in the order of `order`.
+    def places(self) -> Array:
+        """A new array of each event's position in `cuts`, in the order of `order`.
 
         :meta private:
         """
-        return per_cut if self._edges is None else np.repeat(per_cut, steps(self._edges))
+        if self._edges is None:
+            return np.arange(len(self.order))
+        places = np.zeros(len(self.order), np.intp)
+        places[self._edges[1:-1]] = 1
+        return places.cumsum(out=places)
 
-    def _running_sum(self, values: Array, chosen: Array) -> Array:
-        total = np.empty(len(values) + 1)
-        total[0] = 0.0
-        np.multiply(values, chosen, out=total[1:])
-        total.cumsum(out=total)
-        return total if self._edges is None else total.take(self._edges)
+    def _running_sums(self) -> list[Array]:
+        """The weight of the signal, and of the background, above each edge between scores."""
+        sums = [np.zeros(len(self.order) + 1) for _ in range(2)]
+        signal, background = (one[1:] for one in sums)
+        weight = None if self._weight is None else np.ascontiguousarray(self._weight)
+
+        def deal(block: slice) -> None:
+            own = 1.0 if weight is None else weight.take(self.order[block])
+            np.multiply(own, self.is_signal[block], out=signal[block])
+            np.subtract(own, signal[block], out=background[block])
+
+        in_blocks(deal, len(self.order))
+        for one in sums:
+            one.cumsum(out=one)
+        return sums if self._edges is None else [gather(one, self._edges) for one in sums]
 
     def roc_integral(self) -> float:
         """The area under the curve; a tie counts half.
@@ -106,7 +130,8 @@ class Ranking:
         >>> Ranking([1, 1, 0, 0], [0.9, 0.5, 0.7, 0.1]).roc_integral()
         0.75
         """
-        return 0.5 * dot(steps(self.background), self.signal[1:] + self.signal[:-1])
+        upper, lower = self.signal[1:], self.signal[:-1]
+        return 0.5 * mean_over(self.background, lambda block: upper[block] + lower[block])
 
     def signal_efficiency(self, background: float) -> float:
         """The highest signal efficiency at this background efficiency.
@@ -239,18 +264,28 @@ class Ranking:
 def _descending(scores: Array) -> tuple[Array, Array]:
     """A stable order, highest score first, and the scores in it."""
     # Integers of a score's leading bits and its row sort several times faster than `argsort` runs.
-    keys = np.subtract(0.0, scores, dtype=np.float64).view(np.int64)  # 0.0 − x is never −0.0
-    keys ^= (keys >> 63) & np.iinfo(np.int64).max
-    row_mask = (1 << len(scores).bit_length()) - 1
-    keys &= ~row_mask
-    keys |= np.arange(len(scores))
-    keys.sort()
-    keys &= row_mask
-    ordered = scores.take(keys)
+    scores, row_mask = np.ascontiguousarray(scores), (1 << len(scores).bit_length()) - 1
+
+    def keys_of(block: slice) -> Array:
+        # 0.0 − x is never −0.0.
+        keys: Array = np.subtract(0.0, scores[block], dtype=np.float64).view(np.int64)
+        keys ^= (keys >> 63) & np.iinfo(np.int64).max
+        keys &= ~row_mask
+        keys |= np.arange(block.start, block.stop)
+        return keys
+
+    order = by_blocks(keys_of, len(scores), np.int64)
+    order.sort()
+    is_close = np.zeros(len(order) + 1, bool)
+    upper, lower = order[1:], order[:-1]
+    is_close[1:-1] = by_blocks(lambda b: (upper[b] ^ lower[b]) & ~row_mask == 0, len(upper), bool)
+    order &= row_mask
+    ordered = gather(scores, order)
     if (ordered[1:] > ordered[:-1]).any():  # a few scores differ only in their last bits
-        mended = np.argsort(-ordered, kind="stable")
-        return keys.take(mended), ordered.take(mended)
-    return keys, ordered
+        close = np.flatnonzero(is_close[1:] | is_close[:-1])
+        mended = close[np.argsort(-ordered[close], kind="stable")]
+        order[close], ordered[close] = order[mended], ordered[mended]
+    return order, ordered
 
 
 def _normalise(running: Array, name: str) -> float:
@@ -266,11 +301,8 @@ def _normalise(running: Array, name: str) -> float:
 
 
 def _moments(cuts: Array, cumulative: Array) -> tuple[float, float]:
-    shares = steps(cumulative)
-    mean = dot(shares, cuts)
-    distance = cuts - mean
-    distance *= distance
-    return mean, dot(shares, distance)
+    mean = mean_over(cumulative, cuts.__getitem__)
+    return mean, mean_over(cumulative, lambda block: np.square(cuts[block] - mean))
 
 
 def crossings(

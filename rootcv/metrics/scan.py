@@ -64,7 +64,7 @@ class Scan:
         )
         self.factors, self.totals = self.expected / whole, self.expected * inside / whole
         self.cuts, self.order = ranking.cuts, ranking.order
-        self.place = ranking.spread(np.arange(len(self.cuts)))
+        self.place = ranking.places()
         weight = ranking.sorted_weights()
         groups = None if events.groups is None else events.groups[self.order]
         self.background = background = Rows(weight * ~ranking.is_signal, groups)

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..classifiers import adapter
 from ..core.arrays import Array
+from ..core.blocks import gather
 from ..core.errors import RootCVError
 from ..core.workers import count_workers, run_jobs
 from ..data.coverage import uncovered
@@ -119,7 +120,8 @@ def validate(
 ) -> CVResult:
     """Cross-validate with `classifiers[i]` in fold i; see `train_fold` for the rest."""
     data, fold, k = study.data, study.fold, study.folds.k
-    given = [one for own in classifiers for one in (own if isinstance(own, list) else [own])]
+    listed = [one for own in classifiers for one in (own if isinstance(own, list) else [own])]
+    given = list({id(one): one for one in listed}.values())
     at_once = study.at_once(given[0])
     with adapter.one_thread(given[0]):
         trained = run_jobs(
@@ -175,12 +177,13 @@ def _run_fold(i: int, study: Study, plan: tuple[Sequence[Any], bool, Any]) -> _T
     classifiers, one_scale, inner = plan
     scorer, scores = train_fold(study, i, classifiers[i], one_scale, inner and inner[i])
     data, held_out = study.data, study.fold == i
+    y, weight, cut = data.y, data.weight, scorer.threshold
     test, train = (
-        measure_task(data.task, data.y[rows], scores[rows], data.weight[rows], scorer.threshold)
+        measure_task(data.task, gather(y, rows), gather(scores, rows), gather(weight, rows), cut)
         for rows in (np.flatnonzero(held_out), np.flatnonzero(~held_out))
     )
-    before = study.fold == (i - 1) % study.folds.k
-    return _Trained(scorer, scores[held_out], scores[before], test, train)
+    own, before = (np.flatnonzero(study.fold == j) for j in (i, (i - 1) % study.folds.k))
+    return _Trained(scorer, gather(scores, own), gather(scores, before), test, train)
 
 
 def _on_sizes(study: Study) -> list[str]:

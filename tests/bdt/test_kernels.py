@@ -40,8 +40,8 @@ def as_members(mask):
 
 def flat_histogram(sums):
     """From (variables, bins, gradient and hessian) to the kernels' layout."""
-    padded = np.concatenate([sums[..., ::-1], np.zeros((-len(sums) % 8, 256, 2))])
-    return padded.reshape(-1, 8, 256, 2).transpose(0, 2, 1, 3).ravel().astype(np.float32)
+    padded = np.concatenate([sums[..., ::-1], np.zeros((-len(sums) % 4, 256, 2))])
+    return padded.reshape(-1, 4, 256, 2).transpose(0, 2, 1, 3).ravel().astype(np.float32)
 
 
 @given(seeds, st.integers(3, 256))
@@ -104,7 +104,7 @@ def test_cells_hold_the_bins_and_weights_of_their_events(seed, p):
     assert_allclose(cells.weights, expected * len(cells.rows) / abs(weight).sum(), rtol=1e-6)
 
 
-@given(seeds, st.integers(1, 19), st.sampled_from([0, 0.01, 0.1, 0.2, 0.4, 1]))
+@given(seeds, st.integers(1, 70), st.sampled_from([0, 0.01, 0.1, 0.2, 0.4, 1]))
 def test_histogram_sums_the_members(seed, p, share):
     rng = np.random.default_rng(seed)
     n = rng.integers(1, 12_000)
