@@ -32,12 +32,12 @@ _CACHE_BYTES = 1 << 23
 
 
 class Scratch(NamedTuple):
-    """Room for a block's leaf numbers in one byte and in two, its leaf values, and a small tree's."""
+    """Room for a block's leaf numbers in one byte and in two, and for leaf values."""
 
     narrow: Array
     wide: Array
-    steps: Array
-    table: Array
+    steps: Array  # of each event
+    table: Array  # of each leaf of a small tree
 
 
 def routing_scratch() -> Scratch:

@@ -137,12 +137,13 @@ def _resolution(y: Array, scores: Array, weight: Array) -> float:
 
 def _resolution_with_influence(y: Array, scores: Array, rows: Rows) -> tuple[float, Array]:
     quantile, events = _quantiles(y, scores, rows.weight), rows.effective()
-    moved = np.zeros(len(y))
+    moved, width = np.zeros(len(y)), _half_width(quantile)
+    margin = SLACK * width  # or rounding would decide on the event that is the quantile
     for sign, share in zip((-0.5, 0.5), _CENTRAL, strict=True):
         low, high = slope_window(share, events)
         slope = (quantile(high) - quantile(low)) / (high - low)
-        moved += sign * slope * (scores - y > quantile(share))
-    return _half_width(quantile), _mean_and_influence(y, scores, rows, moved)[1]
+        moved += sign * slope * (scores - y > quantile(share) + margin)
+    return width, _mean_and_influence(y, scores, rows, moved)[1]
 
 
 LOSSES = {

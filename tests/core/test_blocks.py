@@ -35,10 +35,8 @@ def figures(cv):
 @pytest.mark.parametrize("candidates", [1, 3])
 @pytest.mark.parametrize("task", ["binary", "multiclass", "regression"])
 def test_metrics_depend_on_neither_blocks_nor_cores(task, candidates, small_blocks):
-    data, bdt = (
-        toy_data(task, candidates),
-        rootcv.BDTRegressor if task == "regression" else rootcv.BDT,
-    )
+    data = toy_data(task, candidates)
+    bdt = rootcv.BDTRegressor if task == "regression" else rootcv.BDT
     whole = rootcv.cross_validate(bdt(10), data, 2)
     small_blocks()
     one, several = (rootcv.cross_validate(bdt(10), data, 2, n_jobs=n) for n in (1, 6))
