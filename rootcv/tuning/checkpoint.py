@@ -21,7 +21,7 @@ from ..metrics.merit import FigureOfMerit, Scored
 from .outcome import Outcome, Reading
 
 # Raised whenever a stored trial comes to mean something else.
-_FORMAT = 2
+_FORMAT = 3
 
 
 class Checkpoint:

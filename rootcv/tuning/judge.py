@@ -20,6 +20,8 @@ from .outcome import Outcome, Reading, is_hopeless, is_real_peak
 # A fit stops when this factor more stages has brought less than this relative gain.
 _PATIENCE = 1.3
 _LEAST_GAIN = 1e-4
+# The largest share of the signal with one score that does not count as a lump.
+_SMOOTH = 0.03
 
 
 class _Stage(NamedTuple):
@@ -37,6 +39,11 @@ class _Peak(NamedTuple):
     value: float
     main: float
     stages: Sequence[_Stage]
+    lumpy: bool
+
+
+def _steadiness(peak: _Peak) -> tuple[float, ...]:
+    return peak.excess, not peak.lumpy, peak.main, peak.value
 
 
 class Judge:
@@ -63,6 +70,8 @@ class Judge:
         # have the same events, whose fluctuations cancel.
         parts = [np.flatnonzero(fold == j) for j in range(max(splits.count, 2))]
         self._held_out, self._trained = parts[: splits.count], [*parts[1:], parts[0]]
+        has_cut = data.task.kind == "binary" or data.task.is_pair
+        self._signal = [np.flatnonzero(self._y[part] == 1) for part in parts if has_cut]
 
         def events(parts: list[Array]) -> Validation:
             return Validation(study, rows[np.concatenate(parts)], int(own.sum()), fom, inside)
@@ -107,6 +116,7 @@ class Judge:
             peak.main,
             self._gap(peak.stages, threshold),
             peak.stages[0].length if lengths else None,
+            lumpy=peak.lumpy,
         )
         models = (
             InnerModel(len(stage.scores), self._rows[trained], stage.training_scores())
@@ -156,17 +166,18 @@ class Judge:
     ) -> _Peak:
         """Let the inner models grow together until they stop improving, and take the best."""
         best = steady = None
-        records, last_gain = np.full(2, -np.inf), 0
+        records, last_gain, lump = np.full(3, -np.inf), 0, 1.0
         for stages in run:
             scores = np.concatenate([stage.scores for stage in stages])
             value, main = self._fom.evaluate(events.scored(scores, threshold))
             value = -math.inf if math.isnan(value) else self._fom.sign * value
             excess = 0.0 if max_gap == math.inf else min(max_gap - self._gap(stages, threshold), 0)
-            peak = _Peak(excess, value, main, stages)
+            lump = lump and self._lump(stages)  # more trees only break lumps up
+            peak = _Peak(excess, value, main, stages, bool(lump))
             best = max(best or peak, peak, key=lambda one: one[:3])
-            steady = max(steady or peak, peak, key=lambda one: (one.excess, one.main, one.value))
+            steady = max(steady or peak, peak, key=_steadiness)
             # The main metric is watched too, since a noisy figure of merit would stop too soon.
-            now, length = np.array([value, main]), stages[0].length or 0
+            now, length = np.array([value, main, -lump]), stages[0].length or 0
             gained = now - _LEAST_GAIN * np.abs(now) > records
             if gained.any() and -excess < max_gap / 2:  # the gap is noisy, and may come back
                 records, last_gain = np.where(gained, now, records), length
@@ -179,6 +190,14 @@ class Judge:
         # A noisy figure peaks anywhere, often where the forest is so short that its scores tie.
         one, other = (self._reading(peak, events, threshold) for peak in (best, steady))
         return best if is_real_peak(one, other) else steady
+
+    def _lump(self, stages: Sequence[_Stage]) -> float:
+        """The largest share of the signal to which a model gives one score, if it is too large."""
+        share = 0.0
+        for stage, signal in zip(stages, self._signal, strict=False):
+            counts = np.unique(stage.scores[signal], return_counts=True)[1]
+            share = max(share, (counts.max(initial=1) - 1) / max(len(signal), 1))
+        return share if share > _SMOOTH else 0.0
 
     def _reading(self, peak: _Peak, events: Validation, threshold: float) -> Reading:
         scores = np.concatenate([stage.scores for stage in peak.stages])

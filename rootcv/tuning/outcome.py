@@ -8,7 +8,7 @@ from typing import NamedTuple
 _GAIN = 2.0  # what it takes to leave the start
 _TIE = 0.5  # within this of the best, the less overtrained wins
 _HOPELESS = 0.5  # this far behind on the first inner fold, a trial stops
-_PEAK = 2.0  # what the best of many lengths must gain over the main metric's length
+_PEAK = 2.0  # what the best of many must gain over a steadier one
 
 
 class Reading(NamedTuple):
@@ -36,6 +36,7 @@ class Outcome(NamedTuple):
     length: int | None = None
     stopped: bool = False
     failure: str = ""
+    lumpy: bool = False  # many signal events share one score, so that no cut can part them
 
     def within(self, max_gap: float) -> bool:
         """Whether it ran to the end, and overtrained no more than allowed."""
@@ -60,9 +61,15 @@ def best_of(outcomes: Iterable[Outcome], max_gap: float) -> Outcome | None:
 
 
 def choose(outcomes: Sequence[Outcome], max_gap: float) -> Outcome | None:
-    """The least overtrained of those that tie with the best, or of all if none is allowed."""
+    """The least overtrained of those that tie with the best, or of all if none is allowed.
+
+    Lumpy ones count only if they are clearly the best.
+    """
     ties = [outcome for outcome in outcomes if outcome.within(math.inf)]
     if best := best_of(ties, max_gap):
+        smooth = [outcome for outcome in ties if not outcome.lumpy]
+        if (rival := best_of(smooth, max_gap)) and not is_real_peak(best.whole, rival.whole):
+            ties, best = smooth, rival
         ties = [
             one for one in ties if one.within(max_gap) and not best.whole.beats(one.whole, _TIE)
         ]

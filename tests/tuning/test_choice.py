@@ -30,6 +30,25 @@ def test_among_ties_the_less_overtrained_wins():
     assert choose([failed], math.inf) is None
 
 
+def test_lumpy_scores_win_only_if_they_are_clearly_better():
+    smooth = outcome(0.8, 0.05, 0)
+    slightly, clearly = (outcome(v, 0.01, 0.01)._replace(lumpy=True) for v in (0.81, 0.83))
+    assert choose([slightly, smooth], math.inf) is smooth
+    assert choose([slightly, clearly, smooth], math.inf) is clearly
+    assert choose([slightly], math.inf) is slightly
+
+
+def test_a_forest_grows_until_a_cut_can_part_its_scores():
+    # One cut says all that there is to say, so more trees gain nothing.
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(6000, 3))
+    data = rootcv.Dataset.from_arrays(X, rng.random(6000) < np.where(X[:, 0] > 0, 0.8, 0.2))
+    cv = tune(BDT(learning_rate=0.1), data, {"max_depth": [3]}, folds=3).cv
+    for fold in range(3):
+        scores = cv.scores[(cv.fold == fold) & (data.y == 1)]
+        assert np.unique(scores, return_counts=True)[1].max() < 0.1 * len(scores)
+
+
 def test_a_gain_must_exceed_two_paired_errors():
     start = outcome(0.8, 0, 0.05)
     assert stands_out(outcome(0.805, 0, 0.052), start)

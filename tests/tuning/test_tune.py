@@ -80,7 +80,8 @@ def test_no_leak_no_scale_and_no_dependence_on_workers(optimizer):
 def test_tuning_on_equal_distributions_gives_one_half():
     results = [quick(gaussians(300, shift=0, seed=seed)) for seed in range(40)]
     assert np.mean([t.held_out.mean for t in results]) == pytest.approx(0.5, abs=0.018)
-    assert np.mean([t.optimism for t in results]) > 0.015
+    assert np.mean([t.inner.mean() for t in results]) > 0.5 + 0.015
+    assert_allclose([t.optimism + t.held_out.mean - t.inner.mean() for t in results], 0, atol=1e-12)
 
 
 def test_a_poor_start_is_left():
