@@ -23,17 +23,14 @@ FOREST = Forest(100, max_depth=6, learning_rate=0.1)
 MANY = 10_000_000
 
 
-def _cross_validate(
-    bench: Bench, n_events: int, k: int, forest: Forest, repeat: int = 1
-) -> tuple[float, float]:
-    """The seconds, and the ROC integral of the first fold."""
+def _seconds(bench: Bench, n_events: int, k: int, forest: Forest, repeat: int = 1) -> float:
     rootcv.cross_validate(rootcv.BDT(2), toy(1000, 28), progress=False)
     data, seconds = resampled_higgs(bench, n_events), []
     for _ in range(repeat):
         start = time.perf_counter()
-        result = rootcv.cross_validate(rootcv.BDT(**asdict(forest)), data, k, progress=False)
+        rootcv.cross_validate(rootcv.BDT(**asdict(forest)), data, k, progress=False)
         seconds.append(time.perf_counter() - start)
-    return min(seconds), result.metrics["roc_integral"].per_fold[0]
+    return min(seconds)
 
 
 def _memory_row(work: str, peak: int, factor: float) -> Row:
@@ -50,38 +47,45 @@ def ten_million_events(bench: Bench) -> Iterator[Row]:
     """Growth with the events, peak memory, and accuracy against LightGBM (takes minutes)."""
     require("lightgbm")
     runs = {
-        n: peak_memory(_cross_validate, bench, n, 4, with_small_leaves(n), repeat)
+        n: peak_memory(_seconds, bench, n, 4, with_small_leaves(n), repeat)
         for n, repeat in {MANY // 100: bench.repeat, MANY // 10: bench.repeat, MANY: 1}.items()
     }
     # Three of the four folds train 100 trees on each event.
     least, *larger = (
-        Measurement(f"{n:,} events", run.result[0] / (300 * n) * 1e9, "ns")
-        for n, run in runs.items()
+        Measurement(f"{n:,} events", run.result / (300 * n) * 1e9, "ns") for n, run in runs.items()
     )
     for cost in larger:
         work = f"Higgs-28 resampled to {cost.name}, 4 folds: time per event and tree"
         yield Row(work, cost, [least], [costs_at_most(1.2)])
-    (seconds, roc), forest = runs[MANY].result, with_small_leaves(MANY)
+    seconds, forest = runs[MANY].result, with_small_leaves(MANY)
     yield Row(
         "10M events, 4 folds, 100 trees, depth 6",
         Measurement("rootcv", seconds),
-        [Measurement("1M events", runs[MANY // 10].result[0])],
+        [Measurement("1M events", runs[MANY // 10].result)],
         [costs_at_most(12)],
     )
     yield _memory_row("10M × 28, 4 folds", runs[MANY].peak, 3)
     # Memory does not depend on the number of trees.
-    twenty = peak_memory(_cross_validate, bench, MANY, 20, replace(forest, n_trees=5))
+    twenty = peak_memory(_seconds, bench, MANY, 20, replace(forest, n_trees=5))
     yield _memory_row("10M × 28, 20 folds of 5 trees", twenty.peak, 3)
-    data = resampled_higgs(bench, MANY)
+    yield _against_lightgbm("Resampled", resampled_higgs(bench, MANY), forest)
+    # There chance in the splits moves a fit by 0.001. Here only inexact sums would.
+    yield _against_lightgbm("Toy", toy(MANY, 28), FOREST)
+
+
+def _against_lightgbm(name: str, data: "rootcv.Dataset", forest: Forest) -> Row:
     events, held_out = Events.of(data), rootcv.Folds.stratified(4).assign(data) == 0
-    start = time.perf_counter()
-    peer = boosters.lightgbm_roc(forest, events[~held_out], events[held_out], CORES)
-    yield Row(
-        "10M × 28, one fold",
-        Measurement("rootcv", seconds / 4, roc=roc, note="a quarter of the above"),
-        [Measurement("LightGBM", time.perf_counter() - start, roc=peer)],
-        [Target("ROC within 0.001", lambda _: abs(roc - peer) <= 0.001)],
-    )
+    train, test = events[~held_out], events[held_out]
+
+    def own() -> float:
+        bdt = rootcv.BDT(**asdict(forest)).fit(train.X, train.y, train.for_training().weight)
+        return test.roc_integral(bdt.decision_function(test.X))
+
+    peer = partial(boosters.lightgbm_roc, forest, train, test, CORES)
+    sides = [Contender("rootcv", own, lambda: None), Contender("LightGBM", peer, lambda: None)]
+    mine, theirs = race(sides, 1)
+    close = Target("ROC within 0.001", lambda _: abs(mine.roc - theirs.roc) <= 0.001)
+    return Row(f"{name} 10M × 28, one fold", mine, [theirs], [close])
 
 
 def _five_classes(n_events: int) -> float:
