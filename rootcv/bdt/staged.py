@@ -18,7 +18,8 @@ from .sizing import automatic_size
 class StagedTrees:
     """A subclass has the parameters as attributes, and `_loss(labels)`."""
 
-    takes_signed_weights = fills_cores = True
+    takes_signed_weights = True
+    large_fits_at_once = 1  # which keeps all cores busy
     length = "n_trees"
 
     n_trees: int | str

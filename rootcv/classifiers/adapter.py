@@ -17,13 +17,13 @@ from .foreign import prepared
 from .threads import limited
 from .traits import (
     can_score,
-    fills_cores,
     final_step,
     gives_odds,
     gives_probability,
     is_own,
     is_stack,
     is_staged,
+    large_fits_at_once,
     library_of,
     parts_of,
     predicts_target,
@@ -33,11 +33,11 @@ from .traits import (
 )
 
 __all__ = [
-    "fills_cores",
     "final_step",
     "gives_odds",
     "is_own",
     "is_staged",
+    "large_fits_at_once",
     "library_of",
     "predicts_target",
     "prepared",

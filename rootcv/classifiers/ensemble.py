@@ -24,6 +24,8 @@ _ENOUGH = 3000
 class _Mixture(Members):
     """What the classifier and the regressor share."""
 
+    large_fits_at_once = 2
+
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Train with the weights as given; `cross_validate` and `tune` balance the classes.
 

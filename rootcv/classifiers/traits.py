@@ -39,9 +39,9 @@ def is_staged(estimator: Any) -> bool:
     return is_own(estimator) and hasattr(estimator, "start")
 
 
-def fills_cores(estimator: Any) -> bool:
-    """Whether a single fit can keep all cores busy."""
-    return is_own(estimator) and getattr(estimator, "fills_cores", False)
+def large_fits_at_once(estimator: Any) -> int | None:
+    """How many fits of a large sample stay within four times its memory, if that is known."""
+    return getattr(estimator, "large_fits_at_once", None) if is_own(estimator) else None
 
 
 def predicts_target(estimator: Any) -> bool:

@@ -119,8 +119,8 @@ def run_jobs(
         jobs = [partial(_job, run, work, index) for index in range(count)]
         if n_jobs in (1, None) or getattr(backend, "supports_sharedmem", False):
             # Five folds on two cores take 2.5 rounds on three threads, and 3 rounds on two.
-            spare = 0 if at_once else count % side_by_side
-            finished = _on_threads(jobs, shared, side_by_side + spare)
+            width = side_by_side + count % side_by_side
+            finished = _on_threads(jobs, shared, min(width, at_once or width))
         elif hasattr(backend, "client"):
             finished = _on_dask(jobs, shared, backend)
         else:

@@ -22,6 +22,7 @@ class _Perceptron:
     """What the classifier and the regressor share."""
 
     takes_signed_weights = True
+    large_fits_at_once = 3
     length = None  # the rate falls to zero at the last step, so a shorter fit is no prefix
 
     def __init__(

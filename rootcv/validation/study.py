@@ -64,8 +64,8 @@ class Study(Bulky):
         return np.bincount(copies[held_out], minlength=len(copies))[copies] == 0
 
     def at_once(self, classifier: Any) -> int | None:
-        """The limit on folds in memory. Only some classifiers keep all cores busy on one."""
-        return 1 if adapter.fills_cores(classifier) and self.data.X.size > _LARGE else None
+        """The limit on folds in memory."""
+        return adapter.large_fits_at_once(classifier) if self.data.X.size > _LARGE else None
 
     @property
     def flat_label(self) -> int:

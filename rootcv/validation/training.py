@@ -19,6 +19,8 @@ from .study import Study
 
 # More inner folds bring their models closer to the fold's own, whose score the map must fit.
 _INNER_FOLDS = 5
+# Effective events that fix the common scale well enough; further inner folds are spared.
+_ENOUGH = 200_000
 _BLOCK = 1 << 16
 
 
@@ -84,29 +86,34 @@ def _fit(
         return adapter.fit_and_score(classifier, data.X, y, weight, where, scored, data.units)
 
 
-def _inner(study: Study, i: int, classifier: Any, weight: Array, rows: Array) -> InnerScores:
-    """A cross-validation among the training `rows` of fold i."""
+def _inner(
+    study: Study, i: int, classifier: Any, weight: Array, rows: Array, count: int = _INNER_FOLDS
+) -> InnerScores:
+    """The first `count` folds of a cross-validation among the training `rows` of fold i."""
     fold = study.folds.inner(study.data, rows, i, _INNER_FOLDS, 0)
     parts, scores, models = [rows[own] for own in fold_rows(fold)], [], []
-    for held_out, trained in zip(parts, [*parts[1:], parts[0]], strict=True):
+    for held_out, trained in zip(parts[:count], [*parts[1:], parts[0]], strict=False):
         kept = np.ones(len(weight), bool)
         kept[held_out] = False
         where, scored = f"the score map of fold {i}", np.concatenate([held_out, trained])
         _, found = _fit(study, classifier, restricted(weight, kept), where, scored)
         scores.append(found[: len(held_out)])
         models.append(InnerModel(len(held_out), trained, found[len(held_out) :]))
-    return InnerScores(np.concatenate(parts), np.concatenate(scores), tuple(models))
+    return InnerScores(np.concatenate(parts[:count]), np.concatenate(scores), tuple(models))
 
 
 def _onto_reference(
     study: Study, i: int, fitted: Any, weight: Array, rows: Array, found: InnerScores
 ) -> ScoreMap:
-    reference = found.reference
+    scored, scores, reference = found.rows, found.scores, found.reference
     if reference is None:
-        bdt = _inner(study, i, BDT(), weight, rows)
-        reference = _placed(bdt.scores, bdt.rows, len(weight))[found.rows]
+        effective = weight.sum() ** 2 / np.square(weight).sum()
+        bdt = _inner(study, i, BDT(), weight, rows, math.ceil(_INNER_FOLDS * _ENOUGH / effective))
+        reference = _placed(bdt.scores, bdt.rows, len(weight))[scored]
+        both = ~np.isnan(reference)
+        scored, scores, reference = scored[both], scores[both], reference[both]
     low = 0.0 if adapter.threshold(fitted) else -1.0
-    return scale_map(found.scores, reference, weight[found.rows], low)
+    return scale_map(scores, reference, weight[scored], low)
 
 
 def _placed(values: Array, rows: Array, n: int) -> Array:
