@@ -19,6 +19,8 @@ _BLOCK = 1 << 17
 
 def in_blocks(work: Callable[[slice], T], length: int) -> list[T]:
     """`work` of each block of a range, in order."""
+    if length <= _BLOCK:
+        return [work(slice(0, length))] if length else []
     blocks = [slice(start, min(start + _BLOCK, length)) for start in range(0, length, _BLOCK)]
     threads = min(job_threads(), len(blocks) // 4)
     if threads <= 1:
@@ -38,6 +40,8 @@ def by_blocks(make: Callable[[slice], Array], length: int, dtype: Any = np.float
 
 def gather(values: Array, rows: Array) -> Array:
     """`values[rows]`, faster."""
+    if len(rows) <= _BLOCK:
+        return values.take(rows, axis=0)
     values = np.ascontiguousarray(values)
     found = np.empty((len(rows), *values.shape[1:]), values.dtype)
     # "clip" only spares the buffer that numpy would fill first.
