@@ -8,11 +8,12 @@ import numpy as np
 from ..core.arrays import Array
 from ..core.workers import check_interrupt
 from .boosting import Batch, boost, first_pairs
-from .cells import Cells, aligned_zeros
+from .cells import Cells
 from .forest import Forest, linked
 from .growing import Private, Settings, Shared
 from .histograms import LIST_SIZE, histogram_size
 from .losses import ADABOOST, LOGISTIC, SOFTMAX, SQUARED
+from .memory import aligned_zeros
 from .routing import BIN, BLOCK, COLUMN, LEAF, routing_scratch
 from .splits import NODE, make_search
 from .team import run_team, share_out

@@ -8,8 +8,6 @@ Events of weight zero, which is how held-out events are passed, come last. They 
 with the others and never enter a sum.
 """
 
-import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -20,6 +18,7 @@ from ..core.blocks import in_blocks
 from .binning import Grid, bin_values, frozen
 from .jit import kernel
 from .labels import Labels
+from .memory import aligned_empty, aligned_zeros
 from .quantiles import quantile_grid
 from .routing import BLOCK
 from .simd import prefetch
@@ -44,18 +43,6 @@ class Events(NamedTuple):
     cell: Array
 
 
-def aligned_zeros(shape: tuple[int, ...], dtype: type) -> Array:
-    return _aligned(np.zeros, shape, dtype)
-
-
-def _aligned(make: Callable[..., Array], shape: tuple[int, ...], dtype: type) -> Array:
-    """An array that starts on a cache line, so that no vector load straddles two."""
-    size = math.prod(shape) * np.dtype(dtype).itemsize
-    memory = make(size + 64, np.uint8)
-    start = -memory.ctypes.data % 64
-    return memory[start : start + size].view(dtype).reshape(shape)
-
-
 def _column_length(n_cells: int) -> int:
     """An odd number of blocks keeps the columns from competing for the same cache sets."""
     return (-(-n_cells // BLOCK) | 1) * BLOCK
@@ -69,7 +56,7 @@ def make_cells(
     labels = Labels.of(y, weight, regression)
     grid, spans = quantile_grid(X, np.zeros(n, np.int8) if regression else y, weight, max_bins)
     # First for the events' bins and then for the columns, since fresh memory is slow.
-    room = _aligned(np.empty, (p * _column_length(n),), np.uint8)
+    room = aligned_empty((p * _column_length(n),), np.uint8)
     binned = room[: n * p].reshape(n, p)
     keys = np.empty(n, np.uint64)
     held_out = weight == 0
@@ -81,7 +68,7 @@ def make_cells(
     share_out(bin_part, n, threads, 1 << 16)
     keys.sort()
     n_training, n_cells = _number_cells(binned, keys)
-    rows = _aligned(np.empty, (n_cells, p), np.uint8)
+    rows = aligned_empty((n_cells, p), np.uint8)
     weights = aligned_zeros((max(labels.n_classes, 2), -(-n_training // BLOCK) * BLOCK), np.float32)
     of_event = np.empty(n, np.uint32)
     weight, y = frozen(weight, np.float64), frozen(labels.standardised(y))

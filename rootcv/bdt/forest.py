@@ -9,8 +9,8 @@ import numpy as np
 from ..core.arrays import Array
 from ..core.errors import RootCVError
 from .binning import BINS, Grid, bin_values, frozen, make_grid
-from .cells import aligned_zeros
 from .jit import kernel
+from .memory import aligned_zeros
 from .routing import BLOCK, MAX_LEAVES, Scratch, add_tree, routing_scratch
 from .team import share_out
 

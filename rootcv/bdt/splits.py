@@ -12,6 +12,7 @@ from ..core.arrays import Array
 from .binning import BINS, Grid, find_bin
 from .histograms import GROUP, GROUP_SIZE
 from .jit import inlined, kernel
+from .memory import aligned_zeros
 from .simd import even_lanes, full_like, joined, load8, load16, odd_lanes, store, where
 
 NODE = np.dtype(
@@ -44,8 +45,9 @@ class Search(NamedTuple):
 
 
 def make_search(n_cuts: int, even: bool, grid: Grid, spans: Array) -> Search:
-    allowed = np.full((BINS, 16), n_cuts == 0, np.float32)
-    return Search(n_cuts, even, grid, spans, allowed, np.zeros(32, np.float32))
+    allowed = aligned_zeros((BINS, 16), np.float32)
+    allowed[:] = n_cuts == 0
+    return Search(n_cuts, even, grid, spans, allowed, aligned_zeros((32,), np.float32))
 
 
 def crowded_columns(grid: Grid, spans: Array, n_cuts: int) -> list[int]:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..bdt.cells import aligned_zeros
 from ..bdt.jit import inlined, kernel
+from ..bdt.memory import aligned_zeros
 from ..bdt.simd import load2, load16, store
 from ..core.arrays import Array
 from .forward import BLOCK, CURVES, Layers, Trace, forward

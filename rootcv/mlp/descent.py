@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..bdt.cells import aligned_zeros
 from ..bdt.jit import inlined, kernel
+from ..bdt.memory import aligned_zeros
 from ..core.arrays import Array
 from .backward import Gradient, find_gradient
 from .curves import Curves, bend, find_bend_gradient

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..bdt.cells import aligned_zeros
 from ..bdt.jit import inlined, kernel
+from ..bdt.memory import aligned_zeros
 from ..bdt.simd import bits, count_bits, load2, load16, loader, store
 from ..core.arrays import Array
 from .products import PADDING, add_product
