@@ -56,7 +56,7 @@ def main() -> int:
         parser.error(str(error))
     if options.list:
         for case in cases:
-            print(f"{case.group:18}{case.name:20}{case.summary}")
+            print(f"{case.group:18}{case.name:37}{case.summary}")
         return 0
 
     rows = []

@@ -2,7 +2,9 @@ import threading
 
 import pytest
 
+import rootcv
 from rootcv.core.workers import check_interrupt, fit_threads, run_jobs
+from rootcv.validation import loop, study
 
 
 def test_the_odd_fold_leaves_no_core_idle():
@@ -23,6 +25,20 @@ def test_spare_cores_go_to_the_fits():
     assert run_jobs(lambda _: fit_threads(), 2, n_jobs=8) == [4, 4]
     assert run_jobs(lambda _: fit_threads(), 3, n_jobs=2, at_once=1) == [2, 2, 2]
     assert run_jobs(lambda _: fit_threads(), 3, n_jobs=2) == [1, 1, 1]
+
+
+@pytest.mark.parametrize(("classifier", "most"), [("BDT", 1), ("Ensemble", 2), ("MLP", 3)])
+def test_few_folds_of_a_large_sample_are_in_memory(classifier, most, monkeypatch):
+    threads, train = set(), loop.train_fold
+
+    def watched(*arguments):
+        threads.add(threading.current_thread())
+        return train(*arguments)
+
+    monkeypatch.setattr(study, "_LARGE", 100)
+    monkeypatch.setattr(loop, "train_fold", watched)
+    rootcv.cross_validate(getattr(rootcv, classifier)(), rootcv.toy.toy_dataset(200), 5, n_jobs=8)
+    assert len(threads) == most
 
 
 def test_a_failure_stops_the_other_jobs():

@@ -15,6 +15,7 @@ import rootcv
 from rootcv import BDT, RootCVError
 from rootcv.model.score_map import ScoreMap
 from rootcv.tmva import Fisher
+from rootcv.validation import training
 from rootcv.validation.loop import validate
 from rootcv.validation.study import Study
 
@@ -83,7 +84,9 @@ def on_one_scale(data, classifiers):
     return validate(study, classifiers, "mapped", 1, False, one_scale=True)
 
 
-def test_unlike_folds_come_onto_one_scale():
+@pytest.mark.parametrize("enough", [training._ENOUGH, 2000])  # the second spares inner fits
+def test_unlike_folds_come_onto_one_scale(enough, monkeypatch):
+    monkeypatch.setattr(training, "_ENOUGH", enough)
     unlike = [BDT(n, max_depth=3, learning_rate=rate) for n, rate in [(20, 0.01), (99, 0.1)] * 2]
     data = gaussians(12_000)
     cv = on_one_scale(data, unlike)
