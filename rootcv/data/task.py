@@ -43,6 +43,11 @@ class Task:
         """Two named classes. They are trained as signal (the first) and background."""
         return self.kind == "multiclass" and len(self.classes) == 2
 
+    @property
+    def has_one_score(self) -> bool:
+        """Whether estimators tell two classes apart by one score, which can be mapped and cut."""
+        return self.kind == "binary" or self.is_pair
+
     def fit_labels(self, y: Array) -> Array:
         """What an estimator is given as its y."""
         return 1 - y if self.is_pair else y

@@ -94,13 +94,17 @@ class Draws:
         labels, n = ranking.is_signal.view(np.int8), len(shares)
         totals = np.array([ranking.background_total, ranking.signal_total])
 
-        def share_out(block: slice) -> Array:
+        def share_out(block: slice) -> None:
             shares[block] /= totals.take(labels[block])
+
+        def squares_of(block: slice) -> Array:
             signal = shares[block] * labels[block]
             return np.array([dot(part, part) for part in (shares[block] - signal, signal)])
 
-        squares, of_draw = np.sum(in_blocks(share_out, n), axis=0), shares
-        if self._groups is not None:
+        in_blocks(share_out, n)
+        if self._groups is None:
+            squares, of_draw = np.sum(in_blocks(squares_of, n), axis=0), shares
+        else:
             draw = 2 * self._groups + labels
             sums = np.bincount(draw, shares, 2 * int(self._groups.max()) + 2)
             squares = np.array([dot(part, part) for part in (sums[::2], sums[1::2])])

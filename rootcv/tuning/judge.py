@@ -70,8 +70,8 @@ class Judge:
         # have the same events, whose fluctuations cancel.
         parts = [np.flatnonzero(fold == j) for j in range(max(splits.count, 2))]
         self._held_out, self._trained = parts[: splits.count], [*parts[1:], parts[0]]
-        has_cut = data.task.kind == "binary" or data.task.is_pair
-        self._signal = [np.flatnonzero(self._y[part] == 1) for part in parts if has_cut]
+        with_cut = parts if data.task.has_one_score else []
+        self._signal = [np.flatnonzero(self._y[part] == 1) for part in with_cut]
 
         def events(parts: list[Array]) -> Validation:
             return Validation(study, rows[np.concatenate(parts)], int(own.sum()), fom, inside)

@@ -177,12 +177,12 @@ def _run_fold(i: int, study: Study, plan: tuple[Sequence[Any], bool, Any]) -> _T
     classifiers, one_scale, inner = plan
     scorer, scores = train_fold(study, i, classifiers[i], one_scale, inner and inner[i])
     data, held_out = study.data, study.fold == i
-    y, weight, cut = data.y, data.weight, scorer.threshold
+    y, weight, cut, own = data.y, data.weight, scorer.threshold, np.flatnonzero(held_out)
     test, train = (
         measure_task(data.task, gather(y, rows), gather(scores, rows), gather(weight, rows), cut)
-        for rows in (np.flatnonzero(held_out), np.flatnonzero(~held_out))
+        for rows in (own, np.flatnonzero(~held_out))
     )
-    own, before = (np.flatnonzero(study.fold == j) for j in (i, (i - 1) % study.folds.k))
+    before = np.flatnonzero(study.fold == (i - 1) % study.folds.k)
     return _Trained(scorer, gather(scores, own), gather(scores, before), test, train)
 
 

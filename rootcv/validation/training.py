@@ -12,6 +12,7 @@ from ..classifiers import adapter
 from ..core.arrays import Array
 from ..data.folds import fold_rows
 from ..data.weights import of_category, restricted, training_weights
+from ..metrics.counting import Rows
 from ..model.score_map import ScoreMap
 from ..model.scorer import Part, Scorer
 from .maps import InnerModel, InnerScores, flat_map, scale_map
@@ -54,7 +55,7 @@ def train_fold(
         # Categories share a scale by themselves only if the score is an odds.
         unlike = one_scale or (count > 1 and not adapter.gives_odds(fitted))
         rescale = unlike and not flat_by_part
-        if (data.task.kind == "binary" or data.task.is_pair) and (rescale or study.flat):
+        if data.task.has_one_score and (rescale or study.flat):
             rows = np.flatnonzero(training) if own is None else own[training[own]]
             found = inner[c] if inner else _inner(study, i, one, weight, rows)
             fresh = found.as_if_from(scores if own is None else _placed(scores, own, len(data)))
@@ -107,7 +108,7 @@ def _onto_reference(
 ) -> ScoreMap:
     scored, scores, reference = found.rows, found.scores, found.reference
     if reference is None:
-        effective = weight.sum() ** 2 / np.square(weight).sum()
+        effective = Rows(weight, None).effective()
         bdt = _inner(study, i, BDT(), weight, rows, math.ceil(_INNER_FOLDS * _ENOUGH / effective))
         reference = _placed(bdt.scores, bdt.rows, len(weight))[scored]
         both = ~np.isnan(reference)
